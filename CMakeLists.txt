@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+project(rnnc VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror)
+include_directories(${PROJECT_SOURCE_DIR})
+
+foreach(folder support ir)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(sources)
+    add_library(rnnc_${folder} OBJECT ${sources})
+  endif()
+endforeach()

@@ -1,0 +1,38 @@
+/* The passes over the IR. passes/pipeline.c lists them in order. */
+#ifndef RNNC_PASSES_PASSES_H
+#define RNNC_PASSES_PASSES_H
+
+#include "passes/plan.h"
+
+typedef struct {
+    bool optimise;           /* false runs only the passes that lowering needs */
+    bool threads;            /* whether the engine runs parallel statements side by side */
+    int vector_bytes;        /* 16, 32 or 64; a packed panel is two vectors wide */
+    DType weight_type;       /* how packed f32 weights are stored: F32, F16, BF16 or I8 */
+    const char *print_after; /* a pass's name, "all" or NULL */
+    Text *log;               /* receives what print_after asks for */
+} PassOptions;
+
+typedef struct {
+    IrModule *module;
+    const PassOptions *options;
+    Diag *diag;
+} PassContext;
+
+/* Runs the whole pipeline, with the verifier after each pass. NULL after an error. */
+Plan *passes_run(IrModule *module, const PassOptions *options, Diag *diag);
+
+/* Runs a comma-separated list of passes and prints the result, which is a plan if the list ends
+ * in "plan" or in passes over the plan. */
+bool passes_run_named(IrModule *module, const char *names, const PassOptions *options, Text *out,
+                      Diag *diag);
+
+/* The dense elements of a value of static shape that depends on constants alone, computed without
+ * changing the IR; else NULL. A filled global counts as a constant only if `read_globals`. */
+const void *passes_evaluate(IrModule *module, const IrValue *value, bool read_globals);
+
+/* Passes that lowering needs. Each returns false after an error. */
+bool pass_pack(PassContext *context);
+bool pass_fuse(PassContext *context);
+
+#endif
