@@ -16,8 +16,8 @@ typedef enum {
     SIZE_ADD,
     SIZE_MUL,
     SIZE_DIV, /* rounds down; a divisor of 0 gives 0 */
-    SIZE_MIN,
-    SIZE_MAX,
+    SIZE_MINIMUM,
+    SIZE_MAXIMUM,
     SIZE_LE, /* left <= right */
     SIZE_EQ,
 } SizeKind;
