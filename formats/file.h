@@ -1,0 +1,30 @@
+/* Reading a whole file, and replacing one so that nobody ever sees half of it. */
+#ifndef RNNC_FORMATS_FILE_H
+#define RNNC_FORMATS_FILE_H
+
+#include "support/diag.h"
+
+typedef struct {
+    const char *path;           /* for messages */
+    const unsigned char *bytes; /* format_read_file aligns them to 16 and adds a terminator */
+    size_t length;
+} FormatFile;
+
+bool format_read_file(Diag *diag, const char *path, FormatFile *file);
+
+/* A new file beside `path` that takes its place on commit. If the arena is destroyed first, the
+ * new file is removed and `path` is as it was. Whoever has the old file open or mapped keeps it. */
+typedef struct FormatOutput FormatOutput;
+
+FormatOutput *format_begin_output(Diag *diag, const char *path); /* or NULL */
+
+/* Where another program, such as a linker, may write the contents instead. */
+const char *format_output_path(const FormatOutput *output);
+
+bool format_write_output(Diag *diag, FormatOutput *output, const void *bytes, size_t length);
+bool format_commit_output(Diag *diag, FormatOutput *output);
+
+/* Begin, write and commit in one. */
+bool format_replace_file(Diag *diag, const char *path, const void *bytes, size_t length);
+
+#endif
