@@ -28,7 +28,9 @@ typedef struct RtCall {
     RtBuffer *heap;
     int64_t threads;      /* at least 1 */
     volatile int64_t *at; /* where code that is built for profiling stores its current site */
-    struct RtInstance *instance;
+    struct RnncInstance *instance;
+    const void *code; /* RtMethod.code */
+    char *frames;     /* threads + 1 times RtMethod.frame_bytes */
 } RtCall;
 
 /* Here and below, false means that the call has failed and that its message is recorded. A site

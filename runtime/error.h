@@ -1,0 +1,17 @@
+/* Reporting a failure through the public API. */
+#ifndef RNNC_RUNTIME_ERROR_H
+#define RNNC_RUNTIME_ERROR_H
+
+#include "include/rnnc/runtime.h"
+
+/* Writes the message unless `error` is NULL, and returns `status`. */
+RnncStatus rt_error(RnncError *error, RnncStatus status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Adds to the message, as far as it has room. */
+void rt_error_append(RnncError *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+RnncStatus rt_out_of_memory(RnncError *error);
+
+#endif
