@@ -1,0 +1,17 @@
+/* UTF-8, the encoding of every source and string. */
+#ifndef RNNC_FRONTEND_SYNTAX_UNICODE_H
+#define RNNC_FRONTEND_SYNTAX_UNICODE_H
+
+#include "support/text.h"
+
+#include <stdint.h>
+
+enum { UNICODE_MAX = 0x10FFFF };
+
+void utf8_append(Text *text, uint32_t code);
+
+/* Reads the character at `*at`, which is before `end`, and moves past it. A byte that begins no
+ * character gives -1. */
+int32_t utf8_next(const char **at, const char *end);
+
+#endif
