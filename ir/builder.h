@@ -21,6 +21,12 @@ IrBuilder ir_builder_before(IrNode *node); /* with the node's location */
 /* Inserts a node without results, for the caller to complete. */
 IrNode *ir_emit(IrBuilder *builder, Op op, IrValue *const *operands, int count);
 
+/* Inserts a node with one result, and returns that. */
+IrValue *ir_emit_tensor(IrBuilder *builder, Op op, IrValue *const *operands, int count,
+                        IrType type);
+void ir_add_sizes(IrModule *module, IrNode *node, const Size *sizes, int count);
+
+IrType ir_type(DType dtype, int rank, const Size *shape);
 Size ir_int(const IrBuilder *builder, int64_t value);
 Size ir_axis(const IrBuilder *builder, int axis);
 
@@ -102,6 +108,9 @@ void ir_map_symbol(IrMapping *mapping, Size symbol, Size to);
 IrValue *ir_mapped(const IrMapping *mapping, IrValue *value); /* itself if it has no entry */
 Size ir_mapped_size(const IrMapping *mapping, Size size);
 IrType ir_mapped_type(const IrMapping *mapping, const IrType *type);
+
+/* A fresh value like `value`, with its type or its bounds mapped. */
+IrValue *ir_mapped_twin(const IrMapping *mapping, const IrValue *value);
 
 /* Copies a node with all that is inside it, and maps its results to the copy's. */
 IrNode *ir_clone(IrBuilder *builder, const IrNode *node, IrMapping *mapping);

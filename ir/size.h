@@ -15,7 +15,7 @@ typedef enum {
     SIZE_AXIS, /* $k: the position along axis k, in the index of a view */
     SIZE_ADD,
     SIZE_MUL,
-    SIZE_DIV, /* rounds down; a divisor of 0 gives 0 */
+    SIZE_DIV, /* rounds down; a divisor of 0 never traps, but T*B // B is simplified to T */
     SIZE_MINIMUM,
     SIZE_MAXIMUM,
     SIZE_LE, /* left <= right */
@@ -86,14 +86,21 @@ static inline bool size_is(Size size, int64_t value) {
 /* True only if a <= b follows from the bounds of the symbols. */
 bool size_proves_le(Size a, Size b);
 
+/* True only if a = b follows likewise. */
+bool size_proves_equal(Size a, Size b);
+
 /* Whether `variable`, a symbol or an axis, occurs. */
 bool size_uses(Size size, Size variable);
 
 /* The c for which size = c * variable + rest, where neither holds `variable`; else NULL. */
 Size size_coefficient(Size size, Size variable);
 
-/* An upper bound with no symbol for which `keep` is false, or NULL. */
+/* A bound with no symbol for which `keep` is false, or NULL. */
+Size size_lower_bound(Size size, bool (*keep)(Size symbol, void *data), void *data);
 Size size_upper_bound(Size size, bool (*keep)(Size symbol, void *data), void *data);
+
+/* The q for which a = q * b as polynomials; else NULL. */
+Size size_exact_quotient(Size a, Size b);
 
 /* Replaces symbols and axes, all at once. `replace` returns its argument to keep one. */
 Size size_rewrite(Size size, Size (*replace)(Size variable, void *data), void *data);
