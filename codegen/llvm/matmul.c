@@ -1,0 +1,280 @@
+/* Matrix products on packed panels: the loops around the register tiles of tile.c.
+ *
+ * From the outside in: batches; blocks of rows and blocks of the depth, which together stay in the
+ * second-level cache; groups of panels; tiles of rows. Rows are reached through a table of their
+ * addresses, so that a tile need not know how many axes they come from. */
+#include "codegen/llvm/tile.h"
+
+enum {
+    FEW_ROWS = 3, /* up to here a product is one tile high, and wide to make up for it */
+    BLOCK_ROWS = 16 * TILE_MAX_ROWS,
+    BLOCK_DEPTH = 512,
+};
+
+typedef struct {
+    Emitter *e;
+    Strided *left, *packed, *result;
+    int batch_rank, row_rank;
+    Value backwards;
+    Value row_count, panel_count, column_count;
+    bool may_be_ragged;
+    Value left_first, packed_first, result_first; /* of the current batch */
+    Tile tile; /* what all tiles share; the loops fill in the rest */
+} Matmul;
+
+/* Tiles of any height from `least` to `most` rows. */
+typedef struct {
+    int least, most;
+} Heights;
+
+static Value product_of(Emitter *e, const Value *factors, int count) {
+    Value product = emit_int(e, 1);
+    for (int i = 0; i < count; i++)
+        product = emit_mul(e, product, factors[i]);
+    return product;
+}
+
+/* A panel is two registers wide. A quarter of the registers are left for the operands, and a
+ * single row, which is bound by loads, gains nothing from more than four streams. */
+static int panels_per_tile(const Matmul *m, int rows) {
+    int panels = m->e->options->target.registers * 3 / 4 / (2 * rows);
+    int most = rows == 2 && panels < 4 ? 2 : 4;
+    return panels < most ? panels : most;
+}
+
+static void fill_row_entry(const Matmul *m, Value table, Value entry, Value row) {
+    Emitter *e = m->e;
+    int first = m->batch_rank;
+    Value position[MAX_RANK] = {NULL};
+    for (int axis = m->row_rank - 1; axis > 0; axis--) {
+        position[axis] = emit_rem(e, row, m->left->shape[first + axis]);
+        row = emit_div(e, row, m->left->shape[first + axis]);
+    }
+    position[0] = row;
+    Type element = lower_stored_type(e, m->tile.dtype);
+    Value left = lower_distance(e, position, m->left->strides + first, m->row_rank);
+    Value result = lower_distance(e, position, m->result->strides + first, m->row_rank);
+    Value slot = emit_offset(e, e->pointer, table, emit_times(e, entry, 2));
+    emit_store(e, emit_offset(e, element, m->left_first, left), slot);
+    emit_store(e, emit_offset(e, element, m->result_first, result),
+               emit_offset(e, e->pointer, slot, emit_int(e, 1)));
+}
+
+/* `spare` entries repeat the last row, for a tile that is higher than what is left. */
+static Value fill_row_table(const Matmul *m, Value first_row, Value rows, int spare) {
+    Emitter *e = m->e;
+    int64_t most = BLOCK_ROWS;
+    emit_is_constant(rows, &most);
+    Value table = emit_array(e, e->pointer, 2 * ((int)most + spare));
+    Loop entry = emit_loop_begin(e, emit_int(e, 0), emit_plus(e, rows, spare), 1);
+    Value row = emit_min(e, entry.index, emit_plus(e, rows, -1));
+    fill_row_entry(m, table, entry.index, emit_add(e, first_row, row));
+    emit_loop_end(e, &entry);
+    return table;
+}
+
+static void emit_tile_of_height(Emitter *e, Tile tile, Value height, Heights heights) {
+    tile.rows = heights.most;
+    if (heights.least == heights.most) {
+        lower_tile(e, tile);
+        return;
+    }
+    Branch is_highest = emit_if(e, emit_equal(e, height, emit_int(e, heights.most)));
+    lower_tile(e, tile);
+    emit_else(e, &is_highest);
+    emit_tile_of_height(e, tile, height, (Heights){heights.least, heights.most - 1});
+    emit_end_if(e, &is_highest);
+}
+
+/* The last two tiles share their rows, so that neither is much too low: 8 rows are 4 + 4. */
+static void emit_column_of_tiles(Emitter *e, Tile tile, Value rows, Heights heights) {
+    if (heights.least == heights.most) {
+        emit_tile_of_height(e, tile, rows, heights);
+        return;
+    }
+    Value least = emit_int(e, heights.least);
+    Value most = emit_int(e, heights.most);
+    Value done = emit_variable(e, emit_int(e, 0));
+    LLVMBasicBlockRef again = emit_label(e);
+    Value row = emit_get(e, done);
+    Value left = emit_sub(e, rows, row);
+    Value height = emit_select(e, emit_at_most(e, left, most), left, emit_sub(e, left, least));
+    height = emit_max(e, least, emit_min(e, most, height));
+    tile.row_table = emit_offset(e, e->pointer, tile.row_table, emit_times(e, row, 2));
+    emit_tile_of_height(e, tile, height, heights);
+    emit_set(e, done, emit_add(e, row, height));
+    emit_repeat_while(e, emit_less(e, emit_get(e, done), rows), again);
+}
+
+static void emit_group(const Matmul *m, Tile tile, Value panel, int panels, Value rows,
+                       Heights heights) {
+    Emitter *e = m->e;
+    tile.panels = panels;
+    tile.column = emit_times(e, panel, tile.width);
+    tile.packed = emit_offset(e, lower_stored_type(e, tile.packed_dtype), tile.packed,
+                              emit_mul(e, panel, tile.panel_stride));
+    if (m->may_be_ragged)
+        tile.is_ragged =
+            emit_less(e, m->column_count, emit_plus(e, tile.column, (int64_t)panels * tile.width));
+    emit_column_of_tiles(e, tile, rows, heights);
+}
+
+/* Whole groups of panels, then the rest: as one group if their number is known, else singly. */
+static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights) {
+    Emitter *e = m->e;
+    int group = panels_per_tile(m, heights.most);
+    Value whole = emit_round_down(e, m->panel_count, group);
+    int64_t rest = group > 1;
+    emit_is_constant(emit_sub(e, m->panel_count, whole), &rest);
+
+    /* The rest takes its turn in the same loop, so that going backwards starts with it. */
+    Value turns = emit_div(e, whole, emit_int(e, group));
+    if (rest > 0)
+        turns =
+            emit_add(e, turns, emit_div(e, emit_sub(e, m->panel_count, whole), emit_int(e, rest)));
+    Loop loop = emit_loop_begin(e, emit_int(e, 0), turns, 1);
+    Value turn =
+        emit_select(e, m->backwards, emit_sub(e, emit_plus(e, turns, -1), loop.index), loop.index);
+    Value panel = emit_times(e, turn, group);
+    Branch is_whole = emit_if(e, rest > 0 ? emit_less(e, panel, whole) : LLVMConstAllOnes(e->i1));
+    if (!emit_is(whole, 0))
+        emit_group(m, tile, panel, group, rows, heights);
+    emit_else(e, &is_whole);
+    if (rest > 0) {
+        Value past = emit_div(e, emit_sub(e, panel, whole), emit_int(e, group));
+        emit_group(m, tile, emit_add(e, whole, past), (int)rest, rows, heights);
+    }
+    emit_end_if(e, &is_whole);
+    emit_loop_end(e, &loop);
+}
+
+/* Blocks divide the first axis of the depth. Even an empty depth has one, which writes zeros. */
+static void emit_depth_blocks(const Matmul *m, Value table, Value rows, Heights heights) {
+    Emitter *e = m->e;
+    Tile tile = m->tile;
+    Value inner = product_of(e, tile.depth + 1, tile.depth_rank - 1);
+    int64_t known_inner = BLOCK_DEPTH;
+    emit_is_constant(inner, &known_inner);
+    int64_t step = known_inner > 0 && known_inner < BLOCK_DEPTH ? BLOCK_DEPTH / known_inner : 1;
+    Value extent = tile.depth[0];
+    int64_t known_extent = 0;
+    if (emit_is_constant(extent, &known_extent) && known_extent < 2 * step)
+        step *= 2; /* a little too deep is better than a second, shallow block */
+
+    Loop block = emit_loop_begin(e, emit_int(e, 0), emit_max(e, extent, emit_int(e, 1)), step);
+    tile.row_table = table;
+    tile.depth[0] = known_extent > 0 && known_extent % step == 0
+                        ? emit_int(e, step)
+                        : emit_min(e, emit_sub(e, extent, block.index), emit_int(e, step));
+    tile.adds = emit_unequal(e, block.index, emit_int(e, 0));
+    tile.left_start = emit_mul(e, block.index, tile.left_strides[0]);
+    tile.packed = emit_offset(e, lower_stored_type(e, tile.packed_dtype), m->packed_first,
+                              emit_times(e, emit_mul(e, block.index, inner), tile.width));
+    emit_groups(m, tile, rows, heights);
+    emit_loop_end(e, &block);
+}
+
+static void emit_one_tile_high(const Matmul *m, int rows) {
+    Value count = emit_int(m->e, rows);
+    emit_depth_blocks(m, fill_row_table(m, emit_int(m->e, 0), count, 0), count,
+                      (Heights){rows, rows});
+}
+
+static void emit_row_blocks(const Matmul *m) {
+    Emitter *e = m->e;
+    Heights heights = {FEW_ROWS + 1, TILE_MAX_ROWS};
+    Loop block = emit_loop_begin(e, emit_int(e, 0), m->row_count, BLOCK_ROWS);
+    Value rows = emit_min(e, emit_sub(e, m->row_count, block.index), emit_int(e, BLOCK_ROWS));
+    emit_depth_blocks(m, fill_row_table(m, block.index, rows, FEW_ROWS), rows, heights);
+    emit_loop_end(e, &block);
+}
+
+/* For a count of rows that is not known, and not from 1 to `least` - 1. */
+static void emit_by_row_count(const Matmul *m, int least) {
+    if (least > FEW_ROWS) {
+        emit_row_blocks(m);
+        return;
+    }
+    Branch is_least = emit_if(m->e, emit_equal(m->e, m->row_count, emit_int(m->e, least)));
+    emit_one_tile_high(m, least);
+    emit_else(m->e, &is_least);
+    emit_by_row_count(m, least + 1);
+    emit_end_if(m->e, &is_least);
+}
+
+static Value batch_start(const Matmul *m, const Strided *ref, const Value *position) {
+    return emit_offset(m->e, lower_stored_type(m->e, ref->dtype), ref->first,
+                       lower_distance(m->e, position, ref->strides, m->batch_rank));
+}
+
+static void describe(Matmul *m, const PlanStatement *statement) {
+    Emitter *e = m->e;
+    const IrType *left = &statement->refs.items[0].type;
+    const IrType *packed = &statement->refs.items[1].type;
+    int last = m->result->rank - 1;
+    Tile *tile = &m->tile;
+    *tile = (Tile){
+        .dtype = m->result->dtype,
+        .packed_dtype = m->packed->dtype,
+        .width = (int)packed->shape[packed->rank - 1]->value,
+        .depth_rank = statement->depth > 0 ? statement->depth : 1,
+        .depth_factor = statement->depth > 0 ? lower_known_factor(left->shape[left->rank - 1]) : 1,
+        .depth = {emit_int(e, 1)},
+        .left_strides = {emit_int(e, 0)},
+        .is_ragged = LLVMConstNull(e->i1),
+    };
+    for (int axis = 0; axis < statement->depth; axis++) {
+        tile->depth[axis] = m->left->shape[last + axis];
+        tile->left_strides[axis] = m->left->strides[last + axis];
+    }
+    tile->panel_stride = emit_times(e, product_of(e, tile->depth, tile->depth_rank), tile->width);
+    m->row_count = product_of(e, m->left->shape + m->batch_rank, m->row_rank);
+    m->column_count = m->result->shape[last];
+    m->panel_count =
+        emit_div(e, emit_plus(e, m->column_count, tile->width - 1), emit_int(e, tile->width));
+    m->may_be_ragged =
+        lower_known_factor(statement->refs.items[2].type.shape[last]) % tile->width != 0;
+    tile->ragged_width =
+        m->may_be_ragged ? emit_rem(e, m->column_count, emit_int(e, tile->width)) : emit_int(e, 0);
+}
+
+static void emit_batches(Matmul *m) {
+    Emitter *e = m->e;
+    Value position[MAX_RANK];
+    Loops batches = emit_loops_begin(e, m->batch_rank, m->left->shape, position);
+    m->left_first = batch_start(m, m->left, position);
+    m->packed_first = batch_start(m, m->packed, position);
+    m->result_first = batch_start(m, m->result, position);
+    int64_t rows = 0;
+    if (!emit_is_constant(m->row_count, &rows))
+        emit_by_row_count(m, 1);
+    else if (rows > TILE_MAX_ROWS)
+        emit_row_blocks(m);
+    else if (rows > 0)
+        emit_one_tile_high(m, (int)rows);
+    emit_loops_end(e, &batches);
+}
+
+void lower_matmul(Emitter *e, const PlanStatement *statement, Strided *refs, Value backwards) {
+    Matmul m = {
+        .e = e,
+        .left = &refs[0],
+        .packed = &refs[1],
+        .result = &refs[2],
+        .batch_rank = statement->batch,
+        .row_rank = refs[2].rank - statement->batch - 1,
+        .backwards = backwards,
+    };
+    Outline outline = {0};
+    for (int i = 0; i < 3; i++) {
+        emit_capture(e, &outline, &refs[i].first, 1);
+        emit_capture(e, &outline, refs[i].strides, refs[i].rank);
+    }
+    emit_capture(e, &outline, m.left->shape, m.left->rank);
+    emit_capture(e, &outline, &m.result->shape[m.result->rank - 1], 1);
+    emit_capture(e, &outline, &m.backwards, 1);
+    emit_outline_begin(e, &outline, "matmul");
+    describe(&m, statement);
+    emit_batches(&m);
+    emit_outline_end(e, &outline);
+}

@@ -1,0 +1,204 @@
+#include "codegen/llvm/tile.h"
+
+enum {
+    /* Two multiply-add units with a latency of four cycles need this many independent sums. */
+    CHAINS = 8,
+    MAX_WAYS = 4,
+    PREFETCH_BYTES = 1024,
+    CACHE_LINE = 64,
+};
+
+/* A tile with too few sums keeps several sets of them, and deals the depth out among those ways. */
+typedef struct {
+    Emitter *e;
+    const Tile *tile;
+    Type element, packed_element;
+    int ways;
+    Value left[TILE_MAX_ROWS];
+    Value sums[MAX_WAYS][TILE_MAX_ROWS][TILE_MAX_PANELS]; /* variables, each a panel wide */
+} Product;
+
+static Value row_address(const Product *product, int row, bool of_result, Value offset) {
+    Emitter *e = product->e;
+    Value entry = emit_int(e, 2 * row + of_result);
+    Value address =
+        emit_load(e, e->pointer, emit_offset(e, e->pointer, product->tile->row_table, entry));
+    return emit_offset(e, product->element, address, offset);
+}
+
+static Value load_weights(const Product *product, int panel, Value packed_row) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value first = emit_offset(e, product->packed_element, tile->packed,
+                              emit_times(e, tile->panel_stride, panel));
+    Value address =
+        emit_offset(e, product->packed_element, first, emit_times(e, packed_row, tile->width));
+    if (tile->rows > 1)
+        emit_prefetch(e, emit_offset(e, e->i8, address, emit_int(e, PREFETCH_BYTES)));
+    Value packed = emit_load(e, emit_vector_type(product->packed_element, tile->width), address);
+    return lower_cast(e, packed, tile->packed_dtype, tile->dtype);
+}
+
+/* One position of the depth. */
+static void multiply(const Product *product, int way, Value left_offset, Value packed_row) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value factors[TILE_MAX_ROWS] = {NULL};
+    for (int panel = 0; panel < tile->panels; panel++) {
+        Value weights = load_weights(product, panel, packed_row);
+        for (int row = 0; row < tile->rows; row++) {
+            if (!factors[row]) {
+                Value address = emit_offset(e, product->element, product->left[row], left_offset);
+                factors[row] = emit_splat(e, emit_load(e, product->element, address), tile->width);
+            }
+            Value sum = product->sums[way][row][panel];
+            emit_set(e, sum, emit_mul_add(e, factors[row], weights, emit_get(e, sum)));
+        }
+    }
+}
+
+/* Positions [start, end) of the last axis, `unroll` at a time. */
+static void multiply_span(const Product *product, Value left_offset, Value packed_row, Value start,
+                          Value end, int unroll) {
+    Emitter *e = product->e;
+    Value stride = product->tile->left_strides[product->tile->depth_rank - 1];
+    Loop loop = emit_loop_begin(e, start, end, unroll);
+    for (int copy = 0; copy < unroll; copy++) {
+        Value k = emit_plus(e, loop.index, copy);
+        multiply(product, copy % product->ways, emit_mul_add(e, k, stride, left_offset),
+                 emit_add(e, packed_row, k));
+    }
+    emit_loop_end(e, &loop);
+}
+
+static void multiply_all(const Product *product) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    int last = tile->depth_rank - 1;
+    Value position[MAX_RANK];
+    Loops loops = emit_loops_begin(e, last, tile->depth, position);
+    Value left_offset = lower_distance(e, position, tile->left_strides, last);
+    Value packed_row = emit_int(e, 0);
+    for (int axis = 0; axis < last; axis++)
+        packed_row = emit_mul(e, emit_add(e, packed_row, position[axis]), tile->depth[axis + 1]);
+
+    int unroll = product->ways;
+    bool is_exact = tile->depth_factor % unroll == 0;
+    Value whole = is_exact ? tile->depth[last] : emit_round_down(e, tile->depth[last], unroll);
+    multiply_span(product, left_offset, packed_row, emit_int(e, 0), whole, unroll);
+    if (!is_exact)
+        multiply_span(product, left_offset, packed_row, whole, tile->depth[last], 1);
+    emit_loops_end(e, &loops);
+}
+
+static Value total(const Product *product, int row, int panel, int first_way, int ways) {
+    if (ways == 1)
+        return emit_get(product->e, product->sums[first_way][row][panel]);
+    return emit_add(product->e, total(product, row, panel, first_way, ways / 2),
+                    total(product, row, panel, first_way + ways / 2, ways / 2));
+}
+
+/* Moves between a sum and the result. A ragged one of a width that is not known goes through the
+ * stack, since not every target can mask. */
+static void transfer(const Product *product, Value sum, Value address, Value width, bool is_store) {
+    Emitter *e = product->e;
+    int full = product->tile->width;
+    int64_t lanes = 0;
+    if (!emit_is_constant(width, &lanes)) {
+        Value bytes = emit_times(e, width, dtype_bytes(product->tile->dtype));
+        Value copy = emit_variable(e, emit_get(e, sum));
+        LLVMBuildMemCpy(e->builder, is_store ? address : copy, 1, is_store ? copy : address, 1,
+                        bytes);
+        emit_set(e, sum, emit_get(e, copy));
+    } else if (is_store) {
+        emit_store(e, emit_slice(e, emit_get(e, sum), 0, 1, (int)lanes), address);
+    } else {
+        Value loaded = emit_load(e, emit_vector_type(product->element, (int)lanes), address);
+        emit_set(e, sum, emit_pad(e, loaded, LLVMConstNull(product->element), full));
+    }
+}
+
+static void transfer_panel(const Product *product, Value (*sums)[TILE_MAX_PANELS], int panel,
+                           Value width, bool is_store) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value column = emit_plus(e, tile->column, (int64_t)panel * tile->width);
+    for (int row = 0; row < tile->rows; row++)
+        transfer(product, sums[row][panel], row_address(product, row, true, column), width,
+                 is_store);
+}
+
+static void transfer_all(const Product *product, Value (*sums)[TILE_MAX_PANELS], bool is_store) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value full = emit_int(e, tile->width);
+    for (int panel = 0; panel < tile->panels - 1; panel++)
+        transfer_panel(product, sums, panel, full, is_store);
+    Branch ragged = emit_if(e, tile->is_ragged);
+    if (!emit_is(tile->is_ragged, 0))
+        transfer_panel(product, sums, tile->panels - 1, tile->ragged_width, is_store);
+    emit_else(e, &ragged);
+    transfer_panel(product, sums, tile->panels - 1, full, is_store);
+    emit_end_if(e, &ragged);
+}
+
+static void new_sums(const Product *product, Value (*sums)[TILE_MAX_PANELS]) {
+    Value zeros = LLVMConstNull(emit_vector_type(product->element, product->tile->width));
+    for (int row = 0; row < product->tile->rows; row++)
+        for (int panel = 0; panel < product->tile->panels; panel++)
+            sums[row][panel] = emit_variable(product->e, zeros);
+}
+
+/* The earlier blocks' result is added last, so that rounding errors grow with the block only. */
+static void finish(Product *product) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value(*sums)[TILE_MAX_PANELS] = product->sums[0];
+    for (int row = 0; row < tile->rows; row++)
+        for (int panel = 0; panel < tile->panels; panel++)
+            emit_set(e, sums[row][panel], total(product, row, panel, 0, product->ways));
+    if (!emit_is(tile->adds, 0)) {
+        Value earlier[TILE_MAX_ROWS][TILE_MAX_PANELS];
+        Branch adds = emit_if(e, tile->adds);
+        new_sums(product, earlier);
+        transfer_all(product, earlier, false);
+        for (int row = 0; row < tile->rows; row++)
+            for (int panel = 0; panel < tile->panels; panel++)
+                emit_set(
+                    e, sums[row][panel],
+                    emit_add(e, emit_get(e, sums[row][panel]), emit_get(e, earlier[row][panel])));
+        emit_end_if(e, &adds);
+    }
+    transfer_all(product, sums, true);
+}
+
+static void emit_tile(Emitter *e, const Tile *tile) {
+    Product product = {
+        .e = e,
+        .tile = tile,
+        .element = lower_stored_type(e, tile->dtype),
+        .packed_element = lower_stored_type(e, tile->packed_dtype),
+        .ways = 1,
+    };
+    while (2 * tile->rows * tile->panels * product.ways * 2 <= CHAINS && product.ways < MAX_WAYS)
+        product.ways *= 2;
+    for (int way = 0; way < product.ways; way++)
+        new_sums(&product, product.sums[way]);
+    for (int row = 0; row < tile->rows; row++)
+        product.left[row] = row_address(&product, row, false, tile->left_start);
+    multiply_all(&product);
+    finish(&product);
+}
+
+void lower_tile(Emitter *e, Tile tile) {
+    Outline outline = {0};
+    Value *singles[] = {&tile.row_table,    &tile.left_start, &tile.column,    &tile.packed,
+                        &tile.panel_stride, &tile.adds,       &tile.is_ragged, &tile.ragged_width};
+    for (int i = 0; i < COUNT_OF(singles); i++)
+        emit_capture(e, &outline, singles[i], 1);
+    emit_capture(e, &outline, tile.depth, tile.depth_rank);
+    emit_capture(e, &outline, tile.left_strides, tile.depth_rank);
+    emit_outline_begin(e, &outline, arena_printf(e->arena, "tile_%dx%d", tile.rows, tile.panels));
+    emit_tile(e, &tile);
+    emit_outline_end(e, &outline);
+}

@@ -1,0 +1,31 @@
+/* The register tile at the centre of a matrix product. */
+#ifndef RNNC_CODEGEN_LLVM_TILE_H
+#define RNNC_CODEGEN_LLVM_TILE_H
+
+#include "codegen/llvm/lower.h"
+
+enum { TILE_MAX_ROWS = 6, TILE_MAX_PANELS = 8 };
+
+/* Multiplies `rows` rows by `panels` neighbouring panels, over a block of the depth. */
+typedef struct {
+    DType dtype, packed_dtype;
+    int rows, panels;
+    int width; /* of a panel */
+    int depth_rank;
+    int64_t depth_factor; /* the last axis of the depth is a multiple of this */
+
+    Value row_table;  /* for each row, its address in the left operand and then in the result */
+    Value left_start; /* elements from the first of those addresses to the block */
+    Value column;     /* elements from the second to the tile */
+    Value packed;     /* the block's start in the first panel */
+    Value panel_stride;
+    Value depth[MAX_RANK], left_strides[MAX_RANK]; /* of the block */
+    Value adds;      /* an i1: whether to add to the result instead of replacing it */
+    Value is_ragged; /* an i1: whether the last panel is cut short, to: */
+    Value ragged_width;
+} Tile;
+
+/* Emits a call to a function of its own. */
+void lower_tile(Emitter *e, Tile tile);
+
+#endif
