@@ -18,14 +18,14 @@ typedef struct {
 static const Level levels[] = {
     {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64", 1, "", "generic", 16, 16, false},
      "x86-64 core2 penryn "},
-    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v2", 2, "popcnt sse4.2", "generic", 16, 16, false},
+    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v2", 2, "popcnt,sse4.2", "generic", 16, 16, false},
      "x86-64-v2 nehalem westmere sandybridge ivybridge silvermont goldmont goldmont-plus tremont "
      "btver2 "},
-    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v3", 3, "avx2 bmi2 f16c fma", "generic", 32, 16,
+    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v3", 3, "avx2,bmi2,f16c,fma", "generic", 32, 16,
       false},
      "x86-64-v3 haswell broadwell skylake alderlake raptorlake meteorlake arrowlake lunarlake "
      "gracemont sierraforest znver1 znver2 znver3 "},
-    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v4", 4, "avx512f avx512bw avx512dq avx512vl",
+    {{TARGET_X86_64, "x86_64-linux-gnu", "x86-64-v4", 4, "avx512f,avx512bw,avx512dq,avx512vl",
       "generic", 64, 32, false},
      "x86-64-v4 skylake-avx512 cascadelake cooperlake icelake-client icelake-server tigerlake "
      "rocketlake sapphirerapids emeraldrapids graniterapids znver4 znver5 "},

@@ -15,7 +15,7 @@ typedef struct {
     const char *triple;   /* "x86_64-linux-gnu" or "aarch64-linux-gnu" */
     const char *cpu;      /* the level's name: "x86-64", "x86-64-v2" to "-v4", or "generic" */
     int level;            /* the psABI level that the CPU must have, 1 to 4; 1 on AArch64 */
-    const char *features; /* what that level adds to the baseline, for people: "avx2 fma ..." */
+    const char *features; /* those that tell a CPU of that level, as in "avx2,fma" */
     const char *tuning;   /* the CPU to schedule for; NULL for the one that the compiler runs on */
     int vector_bytes;
     int registers; /* vector registers */
