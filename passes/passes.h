@@ -17,6 +17,7 @@ typedef struct {
     IrModule *module;
     const PassOptions *options;
     Diag *diag;
+    bool changed; /* set by a clean-up pass that changed something */
 } PassContext;
 
 /* Runs the whole pipeline, with the verifier after each pass. NULL after an error. */
@@ -31,8 +32,29 @@ bool passes_run_named(IrModule *module, const char *names, const PassOptions *op
  * changing the IR; else NULL. A filled global counts as a constant only if `read_globals`. */
 const void *passes_evaluate(IrModule *module, const IrValue *value, bool read_globals);
 
-/* Passes that lowering needs. Each returns false after an error. */
+/* Whether constant folding will make a constant of this value, if it is not one yet. */
+bool passes_is_constant(const IrValue *value);
+
+/* The passes, each in the file of its name. Each returns false after an error. */
+bool pass_gradient(PassContext *context);
+bool pass_freeze(PassContext *context);
+bool pass_simplify(PassContext *context);
+bool pass_flatten(PassContext *context);
+bool pass_fold(PassContext *context);
+bool pass_cse(PassContext *context);
+bool pass_dce(PassContext *context);
+bool pass_hoist(PassContext *context);
+bool pass_append(PassContext *context);
+bool pass_last(PassContext *context);
+bool pass_scale(PassContext *context);
+bool pass_split(PassContext *context);
+bool pass_reassociate(PassContext *context);
+bool pass_batch(PassContext *context);
+bool pass_merge(PassContext *context);
 bool pass_pack(PassContext *context);
 bool pass_fuse(PassContext *context);
+
+/* Gives every value its place in memory. NULL after an error. */
+Plan *plan_module(PassContext *context);
 
 #endif
