@@ -12,7 +12,7 @@ typedef struct {
 
 /* Builds the tables in `arena`. They point to nothing of the plan's, so this may be an arena that
  * outlives the compilation. The engine adds each method's entry, and the program's weights,
- * stores_sites and info.cpu_features, which is "" at first. */
+ * cpu_level, stores_sites and info.cpu_features, which is "" at first. */
 CodegenProgram codegen_program(Arena *arena, const Plan *plan);
 
 /* Lays the plan's weights out in `arena`, aligned, for RtProgram.weights. */

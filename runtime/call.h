@@ -40,6 +40,10 @@ typedef bool (*RtEntry)(RtCall *call);
 /* Fails the call with the site's message, in which each "{}" stands for the next of `values`. */
 void rt_fail(RtCall *call, int64_t site, const int64_t *values);
 
+/* Fails the call for a kernel, whose site holds the name of the op. Returns false. */
+bool rt_reject(RtCall *call, int64_t site, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Gives heap[index] this shape and room for it. Its bytes are kept, though they may move. */
 bool rt_reserve(RtCall *call, int64_t index, int64_t item_bytes, int64_t rank,
                 const int64_t *shape);

@@ -34,9 +34,9 @@ typedef struct {
     int values[RT_MAX_MESSAGE_VALUES];
 } RtRequirement;
 
-/* A heap buffer whose size is bounded before the call, so that it can be reserved. */
+/* How large a piece of state is expected to become, so that it can be reserved. */
 typedef struct {
-    int heap;
+    int state;
     int bytes;
 } RtBound;
 
@@ -45,6 +45,7 @@ typedef struct {
     RtEntry entry;
     const void *code; /* for the entry, which finds it in its RtCall */
     int symbol_count, size_count, requirement_count, bound_count;
+    int call_size_count; /* the sizes after these serve only the bounds */
     const RtSymbol *symbols;
     const RtSize *sizes;
     const RtRequirement *requirements;
@@ -74,6 +75,7 @@ typedef struct {
     const RtSite *sites;
     int site_count, heap_count;
     const char *weights; /* aligned to RT_ALIGNMENT */
+    int cpu_level;       /* the x86-64 psABI level that the code needs; at most 1 elsewhere */
     bool stores_sites;   /* whether the code keeps RtCall.at up to date */
 } RtProgram;
 

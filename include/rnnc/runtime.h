@@ -112,7 +112,7 @@ typedef struct {
     const RnncPort *states;
     int64_t weight_bytes;     /* as stored */
     const char *outline;      /* the tree of modules, as text for people */
-    const char *cpu_features; /* those that the code needs, as in "avx2,fma"; may be empty */
+    const char *cpu_features; /* those that the code needs, as in "avx2 fma"; may be empty */
 } RnncInfo;
 
 /* Models. */

@@ -1,0 +1,228 @@
+/* One call: memory before it, the services that its code uses, and the commit after it. */
+#include "runtime/cpu.h"
+#include "runtime/instance.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Failures. */
+
+static void start_message(RnncError *error, const RtSite *site) {
+    if (site->path)
+        rt_error(error, RNNC_ERROR_MODEL, "%s:%d:%d: error: ", site->path, site->line,
+                 site->column);
+    else
+        rt_error(error, RNNC_ERROR_MODEL, "%s", "");
+}
+
+RnncStatus rt_site_error(RnncError *error, const RtSite *site, const int64_t *values) {
+    start_message(error, site);
+    const char *rest = site->message ? site->message : "a check failed";
+    for (int used = 0; values && used < RT_MAX_MESSAGE_VALUES; used++) {
+        const char *hole = strstr(rest, "{}");
+        if (!hole)
+            break;
+        rt_error_append(error, "%.*s%" PRId64, (int)(hole - rest), rest, values[used]);
+        rest = hole + 2;
+    }
+    rt_error_append(error, "%s", rest);
+    return RNNC_ERROR_MODEL;
+}
+
+void rt_fail(RtCall *call, int64_t site, const int64_t *values) {
+    RnncInstance *instance = call->instance;
+    instance->status = rt_site_error(instance->error, &instance->program->sites[site], values);
+}
+
+bool rt_reject(RtCall *call, int64_t site, const char *format, ...) {
+    if (!call)
+        return false;
+    RnncInstance *instance = call->instance;
+    const RtSite *where = &instance->program->sites[site];
+    start_message(instance->error, where);
+    if (where->message)
+        rt_error_append(instance->error, "%s: ", where->message);
+    va_list arguments;
+    va_start(arguments, format);
+    rt_error_append_list(instance->error, format, arguments);
+    va_end(arguments);
+    instance->status = RNNC_ERROR_MODEL;
+    return false;
+}
+
+/* Services. */
+
+bool rt_reserve(RtCall *call, int64_t index, int64_t item_bytes, int64_t rank,
+                const int64_t *shape) {
+    RnncInstance *instance = call->instance;
+    RtBuffer *buffer = &call->heap[index];
+    int64_t bytes = rt_size_bytes(item_bytes, rank, shape);
+    if (bytes < 0) {
+        instance->status =
+            rt_error(instance->error, RNNC_ERROR_MEMORY, "the size of a tensor overflows");
+        return false;
+    }
+    /* Doubling keeps the cost of a tensor that grows step by step linear. */
+    size_t room = (size_t)bytes;
+    if (room > buffer->capacity && room < 2 * buffer->capacity)
+        room = 2 * buffer->capacity;
+    if (!rt_buffer_grow(buffer, room)) {
+        instance->status = rt_error(instance->error, RNNC_ERROR_MEMORY,
+                                    "out of memory for a tensor of %" PRId64 " bytes", bytes);
+        return false;
+    }
+    for (int64_t axis = 0; axis < rank; axis++)
+        buffer->shape[axis] = shape[axis];
+    buffer->reserved = true;
+    return true;
+}
+
+void rt_parallel(RtCall *call, RtTask task, void *closure, int64_t parts) {
+    rt_pool_run(call->instance->pool, call, task, closure, parts);
+}
+
+/* Memory before the call. */
+
+/* The frames come first, then the plan's own workspace. */
+static size_t frames_bytes(const RnncInstance *instance, const RtMethod *method) {
+    return (size_t)method->frame_bytes * (instance->threads + 1);
+}
+
+static RnncStatus grow_workspace(RnncInstance *instance, const RtMethod *method, RnncError *error) {
+    RtBuffer *workspace = &instance->workspace;
+    int64_t planned = instance->sizes[method->workspace];
+    size_t bytes = frames_bytes(instance, method) + (planned > 0 ? (size_t)planned : 0);
+    if (workspace->data && bytes <= workspace->capacity)
+        return RNNC_OK;
+    RtBuffer larger = {0}; /* the old contents are not worth a copy */
+    if (!rt_buffer_grow(&larger, bytes))
+        return rt_error(error, RNNC_ERROR_MEMORY, "out of memory for a workspace of %zu bytes",
+                        bytes);
+    free(workspace->data);
+    *workspace = larger;
+    return RNNC_OK;
+}
+
+static bool grow_state(RnncInstance *instance, int state, int64_t bytes) {
+    return bytes < 0 || (rt_buffer_grow(rt_current_state(instance, state), (size_t)bytes) &&
+                         rt_buffer_grow(rt_next_state(instance, state), (size_t)bytes));
+}
+
+RnncStatus rt_reserve_call(RnncInstance *instance, int method, const RnncTensor *inputs,
+                           RnncError *error) {
+    RnncStatus status = rt_bind_inputs(instance, method, inputs, error);
+    if (status != RNNC_OK)
+        return status;
+    const RtMethod *tables = &instance->program->methods[method];
+    status = grow_workspace(instance, tables, error);
+    if (status != RNNC_OK)
+        return status;
+    memset(instance->workspace.data, 0, instance->workspace.capacity); /* takes the page faults */
+
+    if (!rt_evaluate_sizes(instance, tables, tables->call_size_count, tables->size_count))
+        return rt_error(error, RNNC_ERROR_MEMORY, "the size of the state overflows");
+    for (int index = 0; index < tables->bound_count; index++) {
+        const RtBound *bound = &tables->bounds[index];
+        if (!grow_state(instance, bound->state, instance->sizes[bound->bytes]))
+            return rt_out_of_memory(error);
+    }
+    return RNNC_OK;
+}
+
+/* The call. */
+
+static bool lacks_data(const RnncTensor *tensor) {
+    return !tensor->data && rt_size_bytes(1, tensor->rank, tensor->shape) != 0;
+}
+
+static RnncStatus bind_data(RnncInstance *instance, const RnncMethod *signature,
+                            const RnncTensor *inputs, const RnncTensor *outputs, RnncError *error) {
+    /* An empty tensor gets some address, so that no code has to think about NULL. */
+    void *nowhere = instance->workspace.data;
+    for (int index = 0; index < signature->input_count; index++) {
+        if (lacks_data(&inputs[index]))
+            return rt_error(error, RNNC_ERROR_ARGUMENT, "input '%s' has no data",
+                            signature->inputs[index].name);
+        instance->inputs[index] = inputs[index].data ? inputs[index].data : nowhere;
+    }
+    for (int index = 0; index < signature->output_count; index++) {
+        if (signature->outputs[index].is_data_dependent)
+            continue;
+        if (lacks_data(&outputs[index]))
+            return rt_error(error, RNNC_ERROR_ARGUMENT, "output '%s' has no buffer",
+                            signature->outputs[index].name);
+        instance->outputs[index] = outputs[index].data ? outputs[index].data : nowhere;
+    }
+    return RNNC_OK;
+}
+
+static RnncStatus run(RnncInstance *instance, const RtMethod *method, RnncError *error) {
+    RtCall call = {
+        .sizes = instance->sizes,
+        .inputs = instance->inputs,
+        .outputs = instance->outputs,
+        .weights = instance->program->weights,
+        .workspace = instance->workspace.data + frames_bytes(instance, method),
+        .heap = instance->heap,
+        .threads = instance->threads,
+        .at = &instance->at,
+        .instance = instance,
+        .code = method->code,
+        .frames = instance->workspace.data,
+    };
+    for (int state = 0; state < instance->program->info.state_count; state++)
+        rt_next_state(instance, state)->reserved = false;
+    instance->error = error;
+
+    uint64_t host_mode = rt_swap_float_mode(RT_FLOAT_MODE_OF_CALLS);
+    bool succeeded = method->entry(&call);
+    rt_swap_float_mode(host_mode);
+    instance->at = -1;
+    return succeeded ? RNNC_OK : instance->status;
+}
+
+static void hand_over_results(const RnncInstance *instance, int method, RnncTensor *outputs) {
+    const RnncMethod *signature = &instance->program->info.methods[method];
+    for (int index = 0; index < signature->output_count; index++) {
+        const RnncPort *port = &signature->outputs[index];
+        if (!port->is_data_dependent)
+            continue;
+        const RtBuffer *buffer =
+            &instance->heap[instance->program->methods[method].outputs[index].heap];
+        outputs[index] = (RnncTensor){buffer->data, port->type, port->rank, {0}};
+        memcpy(outputs[index].shape, buffer->shape, (size_t)port->rank * sizeof(int64_t));
+    }
+}
+
+static void commit_state(RnncInstance *instance) {
+    for (int state = 0; state < instance->program->info.state_count; state++) {
+        RtBuffer next = *rt_next_state(instance, state);
+        if (!next.reserved)
+            continue;
+        *rt_next_state(instance, state) = *rt_current_state(instance, state);
+        *rt_current_state(instance, state) = next;
+    }
+}
+
+RnncStatus rt_call(RnncInstance *instance, int method, const RnncTensor *inputs,
+                   RnncTensor *outputs, RnncError *error) {
+    const RtProgram *program = instance->program;
+    RnncStatus status = rt_bind_inputs(instance, method, inputs, error);
+    if (status == RNNC_OK)
+        status = rt_check_outputs(instance, method, outputs, error);
+    if (status == RNNC_OK)
+        status =
+            rt_set_threads(instance, instance->threads, error); /* restarts them after a fork */
+    if (status == RNNC_OK)
+        status = grow_workspace(instance, &program->methods[method], error);
+    if (status == RNNC_OK)
+        status = bind_data(instance, &program->info.methods[method], inputs, outputs, error);
+    if (status == RNNC_OK)
+        status = run(instance, &program->methods[method], error);
+    if (status != RNNC_OK)
+        return status;
+    hand_over_results(instance, method, outputs);
+    commit_state(instance);
+    return RNNC_OK;
+}
