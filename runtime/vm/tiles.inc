@@ -21,7 +21,9 @@ TARGET RT_INLINE Vector NAME(widen)(const char *packed, DType dtype) {
 TARGET RT_INLINE void NAME(write)(const Block *block, int row, int64_t column, Vector sums) {
     char *result = block->result + (block->result_rows[row] + column) * (int64_t)sizeof(Real);
     if (column + LANES <= block->columns) {
-        *(Vector *)result = block->adds ? sums + *(Vector *)result : sums;
+        if (block->adds)
+            sums += *(Vector *)result;
+        *(Vector *)result = sums;
         return;
     }
     Real lanes[LANES];
@@ -38,7 +40,8 @@ TARGET RT_INLINE void NAME(tile)(const Block *block, DType dtype, int height, in
                                  int64_t strip) {
     const char *rows[MAX_TILE_HEIGHT], *strips[MAX_TILE_WIDTH];
     for (int r = 0; r < height; r++)
-        rows[r] = block->a + block->a_rows[smaller(row + r, block->row_count - 1)] * (int64_t)sizeof(Real);
+        rows[r] = block->a +
+                  block->a_rows[smaller(row + r, block->row_count - 1)] * (int64_t)sizeof(Real);
     for (int s = 0; s < width; s++)
         strips[s] = strip_address(block, strip + s, (int64_t)2 * LANES);
 
@@ -49,14 +52,13 @@ TARGET RT_INLINE void NAME(tile)(const Block *block, DType dtype, int height, in
         int64_t offset = block->a_depths[k];
         UNROLLED for (int r = 0; r < height; r++) {
             Real x = (Real)rt_real_at(rows[r], REAL_DTYPE, offset);
-            UNROLLED for (int v = 0; v < 2 * width; v++)
-                sums[r][v] += x * NAME(widen)(strips[v / 2] + k * step + v % 2 * vector_bytes, dtype);
+            UNROLLED for (int v = 0; v < 2 * width; v++) sums[r][v] +=
+                x * NAME(widen)(strips[v / 2] + k * step + v % 2 * vector_bytes, dtype);
         }
     }
     UNROLLED for (int r = 0; r < height; r++)
-        UNROLLED for (int v = 0; v < 2 * width; v++)
-            if (row + r < block->row_count)
-                NAME(write)(block, row + r, (2 * strip + v) * LANES, sums[r][v]);
+        UNROLLED for (int v = 0; v < 2 * width; v++) if (row + r < block->row_count)
+            NAME(write)(block, row + r, (2 * strip + v) * LANES, sums[r][v]);
 }
 
 /* All rows, by MAX_TILE_WIDTH strips. Fewer rows take more strips at once, so that there are
