@@ -7,7 +7,8 @@
 #include "runtime/vm/clone.h"
 #include "runtime/vm/nest.h"
 
-enum { MAX_TILE_HEIGHT = 6, MAX_TILE_WIDTH = 4, BLOCK_ROWS = 96, BLOCK_DEPTH = 256 };
+enum { MAX_TILE_HEIGHT = 6, MAX_TILE_WIDTH = 4, MAX_TILE_VECTORS = 12 };
+enum { BLOCK_ROWS = 96, BLOCK_DEPTH = 256 };
 
 typedef struct {
     const char *a, *packed; /* the latter at the block's first depth */
@@ -32,8 +33,6 @@ RT_INLINE const char *strip_address(const Block *block, int64_t strip, int64_t s
     int64_t element = panel * block->panel_stride + column - panel * block->panel_width;
     return block->packed + element * dtype_bytes(block->dtype);
 }
-
-#define UNROLLED _Pragma("GCC unroll 8")
 
 #define TARGET
 #define VECTOR_BYTES 16
