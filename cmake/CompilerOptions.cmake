@@ -13,9 +13,17 @@ set(RNNC_GENERATED ${PROJECT_BINARY_DIR}/generated)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${RNNC_GENERATED})
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -ffunction-sections -fdata-sections)
+if(RNNC_WERROR)
+  add_compile_options(-Werror)
+endif()
+add_link_options(LINKER:--as-needed,--gc-sections)
 
+if(RNNC_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
 if(RNNC_SANITIZE)
   add_compile_options(-fsanitize=${RNNC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RNNC_SANITIZE})

@@ -5,8 +5,6 @@ find_package(BISON 3.6 REQUIRED)
 
 set(syntax ${PROJECT_SOURCE_DIR}/frontend/syntax)
 set(generated ${RNNC_GENERATED}/frontend/syntax)
-file(GLOB grammar_files CONFIGURE_DEPENDS ${syntax}/lexer.l ${syntax}/grammar.y)
-if(EXISTS ${syntax}/lexer.l AND EXISTS ${syntax}/grammar.y)
 file(MAKE_DIRECTORY ${generated})
 
 bison_target(grammar ${syntax}/grammar.y ${generated}/grammar.c
@@ -18,4 +16,3 @@ add_flex_bison_dependency(lexer grammar)
 set_source_files_properties(${generated}/lexer.c PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;-Wno-unused-parameter;-Wno-sign-compare;-Wno-missing-prototypes")
 target_sources(rnnc_frontend PRIVATE ${BISON_grammar_OUTPUTS} ${FLEX_lexer_OUTPUTS})
-endif()

@@ -14,11 +14,34 @@ if(helpers)
   set(test_libraries rnnc_test_helpers)
 endif()
 
-foreach(source IN LISTS tests)
-  cmake_path(GET source STEM name)
+# Builds build/tests/NAME from one source file, and sets `name`.
+macro(rnnc_test_program source)
+  get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE ${test_libraries})
-  target_link_options(${name} PRIVATE LINKER:--as-needed,--gc-sections)
+  target_link_libraries(${name} PRIVATE ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+endmacro()
+
+foreach(source IN LISTS tests)
+  rnnc_test_program(${source} ${test_libraries})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# Programs that the Python tests run.
+file(GLOB tools CONFIGURE_DEPENDS tests/tools/*.c)
+foreach(source IN LISTS tools)
+  rnnc_test_program(${source} rnnc_driver)
+endforeach()
+
+# Each tests/fuzz/fuzz_*.c is a libFuzzer target. Without RNNC_FUZZ they are only compiled.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+if(fuzz_sources)
+  add_library(rnnc_fuzz_helpers STATIC ${fuzz_sources})
+  target_link_libraries(rnnc_fuzz_helpers PUBLIC rnnc_frontend rnnc_passes)
+endif()
+if(RNNC_FUZZ)
+  list(FILTER fuzz_sources INCLUDE REGEX "/fuzz_[^/]*$")
+  foreach(source IN LISTS fuzz_sources)
+    rnnc_test_program(${source} rnnc_fuzz_helpers -fsanitize=fuzzer)
+  endforeach()
+endif()
