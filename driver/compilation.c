@@ -179,6 +179,7 @@ CodegenProgram driver_native_program(const Compilation *compilation, Arena *aren
                                      const Plan *plan) {
     CodegenProgram tables = codegen_program(arena, plan);
     tables.program->info.cpu_features = arena_strdup(arena, compilation->target.features);
+    tables.program->cpu_level = compilation->target.level;
     tables.program->stores_sites = compilation->options.profile;
     return tables;
 }
