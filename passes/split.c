@@ -1,0 +1,91 @@
+/* Splits a product with a concatenation in a loop, where only some parts are fed back:
+ * cat([x, h]) @ W becomes x @ W[:n] + h @ W[n:], of which the first can be batched over time. */
+#include "passes/recurrence.h"
+
+typedef struct {
+    IrNode *product, *concat;
+    IrNode *view; /* between the two, or NULL */
+    int axis;     /* the depth axis of the left operand along which the parts lie */
+} Joined;
+
+static bool match(IrNode *product, Joined *joined) {
+    if (product->op != OP_MATMUL || rewrite_is_inside(ir_operand(product, 1), product->parent))
+        return false;
+    const IrValue *a = ir_operand(product, 0);
+    IrNode *view = ir_defined_by(a, OP_VIEW);
+    IrNode *concat = ir_defined_by(view ? ir_operand(view, 0) : a, OP_CONCAT);
+    if (!concat)
+        return false;
+    *joined = (Joined){product, concat, view, concat->axis};
+    if (view) {
+        Size index = view->sizes.items[concat->axis];
+        if (index->kind != SIZE_AXIS)
+            return false;
+        joined->axis = (int)index->value;
+        for (int k = 0; k < view->sizes.count; k++)
+            if (k != concat->axis && size_uses(view->sizes.items[k], index))
+                return false;
+    }
+    return joined->axis >= a->type.rank - product->depth &&
+           a->type.shape[joined->axis] == ir_result(concat)->type.shape[concat->axis];
+}
+
+static IrValue *join(IrBuilder *builder, const IrValues *parts, int axis) {
+    return parts->count == 1 ? parts->items[0]
+                             : ir_concat(builder, parts->items, parts->count, axis);
+}
+
+/* The product with those parts for which `chosen` is `wanted`. */
+static IrValue *partial_product(IrBuilder *builder, const Joined *joined, const bool *chosen,
+                                bool wanted) {
+    const IrNode *product = joined->product, *concat = joined->concat;
+    IrValue *b = ir_operand(product, 1);
+    IrType type = ir_operand(product, 0)->type;
+    int b_axis = joined->axis - (type.rank - product->depth) + product->batch;
+    IrValues parts = {0}, weights = {0};
+    Size start = ir_int(builder, 0);
+    for (int i = 0; i < concat->operands.count; i++) {
+        Size length = ir_operand(concat, i)->type.shape[concat->axis];
+        if (chosen[i] == wanted) {
+            VEC_PUSH(builder->module->arena, &parts, ir_operand(concat, i));
+            VEC_PUSH(builder->module->arena, &weights, ir_slice(builder, b, b_axis, start, length));
+        }
+        start = size_add(start, length);
+    }
+    IrValue *a = join(builder, &parts, concat->axis);
+    type.shape[joined->axis] = a->type.shape[concat->axis];
+    if (joined->view)
+        a = ir_view(builder, a, type.rank, type.shape, joined->view->sizes.items);
+    return ir_matmul(builder, a, join(builder, &weights, b_axis), product->batch, product->depth);
+}
+
+static void split_products(IrNode *loop, void *data) {
+    IrModule *module = ((PassContext *)data)->module;
+    if (loop->op != OP_LOOP)
+        return;
+    Recurrence recurrence = recurrence_of(module, loop);
+    /* Last to first, so that the parts of each are values that the analysis has seen. */
+    for (int i = recurrence.vertices.count - 1; i >= loop->operands.count; i--) {
+        const Vertex *vertex = recurrence.vertices.items[i];
+        Joined joined;
+        if (!match(vertex->node, &joined))
+            continue;
+        const IrValues *parts = &joined.concat->operands;
+        bool *is_fed_back = ARENA_ARRAY(module->arena, bool, parts->count);
+        int count = 0;
+        for (int k = 0; k < parts->count; k++)
+            count += is_fed_back[k] = recurrence_feeds_back(&recurrence, vertex, parts->items[k]);
+        if (count == 0 || count == parts->count)
+            continue;
+        IrBuilder builder = ir_builder_before(vertex->node);
+        IrValue *early = partial_product(&builder, &joined, is_fed_back, false);
+        IrValue *late = partial_product(&builder, &joined, is_fed_back, true);
+        IrValue *sum = ir_binary(&builder, OP_ADD, early, late);
+        rewrite_replace_node(module, vertex->node, &sum);
+    }
+}
+
+bool pass_split(PassContext *context) {
+    rewrite_each_node(context, split_products);
+    return true;
+}
