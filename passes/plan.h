@@ -21,6 +21,7 @@ typedef struct {
     int index;
     Size offset; /* in bytes, a multiple of RT_ALIGNMENT, in the function's own symbols */
     Size bytes;  /* in the workspace; likewise */
+    int depth;   /* how many loops were open when it was made; it outlives the deeper ones */
 } PlanBuffer;
 
 /* Element [i, j, ...] lies offset + i * strides[0] + j * strides[1] + ... elements into the
@@ -30,6 +31,7 @@ typedef struct {
     IrType type;
     Size offset;
     Size strides[MAX_RANK];
+    struct PlanRegion *region; /* the planner's own */
 } PlanRef;
 
 /* One operation on single elements. Beside the pointwise ops and the reductions, `op` may be

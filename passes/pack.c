@@ -1,0 +1,137 @@
+/* Chooses how each matrix product runs: on packed panels, or as a product and a sum.
+ *
+ * Packing is an op of its own, so that later passes hoist it out of loops, and fold it where the
+ * operand is constant. */
+#include "ir/builder.h"
+#include "passes/lowering.h"
+
+#include <float.h>
+
+static unsigned axis_range(int first, int count) {
+    return ((1U << count) - 1) << first;
+}
+
+static bool has_one_row(const IrNode *product) {
+    const IrType *result = &ir_result(product)->type;
+    for (int k = product->batch; k < result->rank - 1; k++) {
+        if (!size_is(result->shape[k], 1))
+            return false;
+    }
+    return true;
+}
+
+static bool is_reused_by_loop(const IrNode *product, const IrValue *operand) {
+    const IrBlock *home = ir_defining_block(operand);
+    for (const IrBlock *block = product->parent; block != home; block = block->owner->parent) {
+        if (block->owner->op != OP_IF)
+            return true;
+    }
+    return false;
+}
+
+static bool packing_pays(const IrNode *product) {
+    const IrValue *a = ir_operand(product, 0);
+    const IrValue *b = ir_operand(product, 1);
+    if (!dtype_is_float(a->type.dtype))
+        return false;
+    if (a->type.rank == MAX_RANK)
+        return true;
+    if (size_is(b->type.shape[b->type.rank - 1], 1))
+        return false;
+    return !has_one_row(product) || passes_is_constant(b) || is_reused_by_loop(product, b);
+}
+
+/* Gives `b`, which is [G, ...], an axis of size 1 for each row axis of the product. */
+static IrValue *across_rows(IrBuilder *builder, const IrNode *product, IrValue *b) {
+    for (int k = product->batch; k < ir_result(product)->type.rank - 1; k++)
+        b = ir_unsqueeze(builder, b, product->batch);
+    return b;
+}
+
+static IrValue *drop_axes(IrBuilder *builder, IrValue *x, int first, int count) {
+    for (int k = 0; k < count; k++)
+        x = ir_select(builder, x, first, ir_int(builder, 0));
+    return x;
+}
+
+static IrValue *multiply_and_sum(IrBuilder *builder, const IrNode *product) {
+    IrValue *a = ir_operand(product, 0);
+    int rows = a->type.rank - product->depth;
+    a = ir_unsqueeze(builder, a, a->type.rank);
+    IrValue *b = across_rows(builder, product, ir_operand(product, 1));
+    IrValue *terms = ir_binary(builder, OP_MUL, a, b);
+    IrValue *sum = ir_reduce(builder, OP_REDUCE_SUM, terms, axis_range(rows, product->depth));
+    return drop_axes(builder, sum, rows, product->depth);
+}
+
+static IrValue *emit_like(IrBuilder *builder, const IrNode *product, Op op,
+                          IrValue *const *operands, IrType type) {
+    IrValue *value = ir_emit_tensor(builder, op, operands, op_info(op)->operands, type);
+    value->node->batch = product->batch;
+    value->node->depth = product->depth;
+    return value;
+}
+
+static IrValue *multiply_packed(IrBuilder *builder, const IrNode *product, IrValue *b,
+                                int vector_bytes) {
+    IrType result = ir_result(product)->type;
+    Size width = ir_int(builder, 2 * vector_bytes / dtype_bytes(result.dtype));
+    IrType packed = b->type;
+    for (int k = packed.rank - 1; k > product->batch; k--)
+        packed.shape[k] = packed.shape[k - 1];
+    packed.shape[product->batch] = size_ceil_div(result.shape[result.rank - 1], width);
+    packed.shape[packed.rank++] = width;
+    IrValue *panels = emit_like(builder, product, OP_PACK, &b, packed);
+    return emit_like(builder, product, OP_PACKED_MATMUL,
+                     (IrValue *[]){ir_operand(product, 0), panels}, result);
+}
+
+/* Symmetric, with one scale per column of the result. */
+static IrValue *multiply_quantised(IrBuilder *builder, const IrNode *product, int vector_bytes) {
+    IrValue *b = ir_operand(product, 1);
+    IrType single = {.dtype = DTYPE_F32};
+    IrValue *largest = ir_reduce(builder, OP_REDUCE_MAX, ir_unary(builder, OP_ABS, b),
+                                 axis_range(product->batch, product->depth));
+    IrValue *scale = ir_binary(builder, OP_DIV, largest, ir_full_of(builder, single, INT8_MAX));
+    scale = ir_binary(builder, OP_MAX, scale, ir_full_of(builder, single, FLT_MIN));
+    IrValue *steps = ir_unary(builder, OP_ROUND, ir_binary(builder, OP_DIV, b, scale));
+    IrValue *sum =
+        multiply_packed(builder, product, ir_cast(builder, steps, DTYPE_I8), vector_bytes);
+    scale = drop_axes(builder, scale, product->batch, product->depth);
+    return ir_binary(builder, OP_MUL, sum, across_rows(builder, product, scale));
+}
+
+static IrValue *lower(IrBuilder *builder, const IrNode *product, const PassOptions *options) {
+    if (!packing_pays(product))
+        return multiply_and_sum(builder, product);
+    IrValue *b = ir_operand(product, 1);
+    bool is_single = b->type.dtype == DTYPE_F32;
+    const IrNode *cast = ir_defined_by(b, OP_CAST);
+    if (is_single && passes_is_constant(b) && options->weight_type == DTYPE_I8)
+        return multiply_quantised(builder, product, options->vector_bytes);
+    if (is_single && cast && dtype_is_half(ir_operand(cast, 0)->type.dtype))
+        b = ir_operand(cast, 0);
+    else if (is_single && passes_is_constant(b))
+        b = ir_cast(builder, b, options->weight_type);
+    return multiply_packed(builder, product, b, options->vector_bytes);
+}
+
+static void visit(IrNode *node, void *data) {
+    PassContext *context = data;
+    if (node->op != OP_MATMUL)
+        return;
+    const IrType *longest = &ir_operand(node, dtype_is_float(ir_result(node)->type.dtype))->type;
+    if (longest->rank == MAX_RANK) {
+        diag_error(context->diag, node->location, "this product needs more than %d axes", MAX_RANK);
+        return;
+    }
+    IrBuilder builder = ir_builder_before(node);
+    ir_replace_uses(context->module, ir_result(node), lower(&builder, node, context->options));
+    ir_erase(node);
+}
+
+bool pass_pack(PassContext *context) {
+    for (int i = 0; i < context->module->functions.count; i++)
+        ir_walk(context->module->functions.items[i]->body, visit, context);
+    return !context->diag->message;
+}
