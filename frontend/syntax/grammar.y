@@ -564,6 +564,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, Parser *parser) {
     yysymbol_kind_t found = yypcontext_token(context);
     yysymbol_kind_t expected[MOST_EXPECTED];
     int count = yypcontext_expected_tokens(context, expected, MOST_EXPECTED);
+    if (count == 1 && expected[0] == YYSYMBOL_YYEOF)
+        count = 0; /* Default reductions have hidden the rest of what could follow. */
     for (int i = 0; i < count; i++)
         text_printf(&message, "%s%s", i ? " or " : "expected ", yysymbol_name(expected[i]));
     if (count)
