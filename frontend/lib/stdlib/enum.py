@@ -1,0 +1,121 @@
+"""Enumerations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+class auto: ...
+
+
+def _is_member(name: str, value: object) -> bool:
+    is_reserved = name.startswith("_") and name.endswith("_")
+    return not is_reserved and not hasattr(type(value), "__get__")
+
+
+def _new_member(cls: Any, name: str, value: Any) -> Any:
+    plain_types = [base for base in (int, float, str) if issubclass(cls, base)]
+    member = plain_types[0].__new__(cls, value) if plain_types else object.__new__(cls)
+    member.name = member._name_ = name
+    member.value = member._value_ = value
+    if "__init__" in vars(cls):
+        member.__init__(*(value if isinstance(value, tuple) else (value,)))
+    return member
+
+
+class EnumMeta(type):
+    __members__: dict[str, Any]
+
+    def __new__(mcs, name: str, bases: tuple, namespace: dict) -> Any:
+        values = {key: value for key, value in namespace.items() if _is_member(key, value)}
+        rest = {key: value for key, value in namespace.items() if key not in values}
+        cls: Any = super().__new__(mcs, name, bases, rest)
+        cls.__members__ = {}
+        for key, value in values.items():
+            if isinstance(value, auto):
+                value = cls._generate_next_value_(key, 1, len(cls), [each.value for each in cls])
+            same = [member for member in cls if member.value == value]
+            cls.__members__[key] = same[0] if same else _new_member(cls, key, value)
+            setattr(cls, key, cls.__members__[key])
+        return cls
+
+    def __call__(cls: Any, value: Any, names: Any = None) -> Any:
+        if names is not None:
+            names = names.replace(",", " ").split() if isinstance(names, str) else names
+            if not isinstance(names, dict):
+                names = dict([(name, auto()) if isinstance(name, str) else name for name in names])
+            return EnumMeta(value, (cls,), names)
+        for member in cls:
+            if member is value or member.value == value:
+                return member
+        member = cls._missing_(value)
+        if member is None:
+            raise ValueError(f"{value!r} is not a valid {cls.__name__}")
+        return member
+
+    def __iter__(cls) -> Iterator:
+        return iter([member for name, member in cls.__members__.items() if member.name == name])
+
+    def __len__(cls) -> int:
+        return len(list(iter(cls)))
+
+    def __bool__(cls) -> bool:
+        return True
+
+    def __getitem__(cls, name: str) -> Any:
+        return cls.__members__[name]
+
+    def __contains__(cls, value: object) -> bool:
+        return any([member is value or member.value == value for member in cls])
+
+
+EnumType = EnumMeta
+
+
+class Enum(metaclass=EnumMeta):
+    name: str
+    value: Any
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> Any:
+        return max(last_values) + 1 if last_values else start
+
+    @classmethod
+    def _missing_(cls, value: object) -> Any:
+        return None
+
+    def __init_subclass__(cls) -> None:
+        # In `class Mode(str, Enum)`, str comes first, but a member still prints as a member.
+        for name in ("__repr__", "__str__"):
+            owners = [base for base in cls.__mro__ if base not in (int, float, str)]
+            setattr(cls, name, [vars(base)[name] for base in owners if name in vars(base)][0])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}.{self.name}: {self.value!r}>"
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}.{self.name}"
+
+    def __deepcopy__(self, memo: dict | None = None) -> "Enum":
+        return self
+
+    __copy__ = __deepcopy__
+
+
+class ReprEnum(Enum):
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class IntEnum(int, ReprEnum): ...
+
+
+class StrEnum(str, ReprEnum):
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> str:
+        return name.lower()
+
+
+def unique(cls: Any) -> Any:
+    if len(cls) != len(cls.__members__):
+        raise ValueError(f"duplicate values found in {cls.__name__}")
+    return cls
