@@ -1,0 +1,156 @@
+/* The inlined functions against libm in double precision.
+ *
+ * With --report this tries every f32 value, not a sample, and prints the table of
+ * docs/accuracy.md. */
+#include "tests/unit/native_rig.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { BATCH = 1 << 16, SAMPLING = 4099 };
+
+static double sigmoid(double x, double unused) {
+    (void)unused;
+    return 1 / (1 + exp(-x));
+}
+
+typedef struct {
+    Op op;
+    double (*unary)(double);
+    double (*binary)(double, double);
+    double bound; /* in units of the last place */
+} Function;
+
+static const Function functions[] = {
+    {OP_EXP, exp, NULL, 1.5},   {OP_EXPM1, expm1, NULL, 2.5}, {OP_LOG, log, NULL, 1.5},
+    {OP_LOG1P, log1p, NULL, 2}, {OP_TANH, tanh, NULL, 4},     {OP_SIGMOID, NULL, sigmoid, 3.5},
+    {OP_ERF, erf, NULL, 2},     {OP_SIN, sin, NULL, 2.5},     {OP_COS, cos, NULL, 2.5},
+    {OP_POW, NULL, pow, 2},
+};
+
+static const float specials[] = {0,       -0.0F,    1,        -1,        2,     -2,
+                                 0.5F,    90,       -90,      1e4F,      -1e4F, 88.7F,
+                                 FLT_MAX, -FLT_MAX, INFINITY, -INFINITY, NAN};
+
+static Rig *function_rig(int target, Op op) {
+    Rig *rig = rig_create(target, PLAN_NEST);
+    Size count = rig_symbol(rig);
+    rig_nest(rig, 1, 0, &count);
+    rig_stage(rig, false);
+    for (int ref = 0; ref < 3; ref++) {
+        rig_ref(rig, DTYPE_F32, 1, &count, NULL, NULL);
+        rig_memory(rig, ref, BATCH);
+    }
+    int x = rig_load(rig, 0);
+    rig_store(rig, 2, rig_step(rig, op, DTYPE_F32, x, rig_load(rig, 1)));
+    return rig;
+}
+
+/* Calls flush denormals, so any result near them may be 0. */
+static double error_in_ulps(float got, double exact) {
+    if (isnan(exact) || isnan(got))
+        return isnan(exact) && isnan(got) ? 0 : INFINITY;
+    if (got == (float)exact && (isinf(got) || got == exact))
+        return 0;
+    if (fabs(exact) < 2 * FLT_MIN)
+        return fabsf(got) <= 2 * FLT_MIN ? 0 : INFINITY;
+    return fabs(got - exact) / ldexp(1, ilogb(exact) - (FLT_MANT_DIG - 1));
+}
+
+static double worst_of_batch(Rig *rig, const Function *function, int count) {
+    const float *x = rig->data[0];
+    const float *y = rig->data[1];
+    const float *got = rig->data[2];
+    rig->sizes[0] = count;
+    rig_run(rig);
+    double worst = 0;
+    for (int i = 0; i < count; i++) {
+        double exact = function->unary ? function->unary(x[i]) : function->binary(x[i], y[i]);
+        worst = fmax(worst, error_in_ulps(got[i], exact));
+    }
+    return worst;
+}
+
+/* Over every `step`th bit pattern. The exponents of pow spread its results over all magnitudes. */
+static double worst_error(Rig *rig, const Function *function, int step) {
+    float *x = rig->data[0];
+    float *y = rig->data[1];
+    double worst = 0;
+    for (uint64_t next = 0; next <= UINT32_MAX;) {
+        int count = 0;
+        for (; count < BATCH && next <= UINT32_MAX; next += (uint64_t)step) {
+            uint32_t bits = (uint32_t)next;
+            memcpy(&x[count], &bits, sizeof(bits));
+            if (function->op == OP_POW)
+                y[count] = (float)(count % 1801 - 900) / 10 / logf(fabsf(x[count]));
+            count += fpclassify(x[count]) != FP_SUBNORMAL;
+        }
+        worst = fmax(worst, worst_of_batch(rig, function, count));
+    }
+    return worst;
+}
+
+START_TEST(errors_stay_within_their_bounds) {
+    for (int target = 0; target < RIG_TARGETS; target++)
+        for (int i = 0; i < COUNT_OF(functions); i++) {
+            const Function *function = &functions[i];
+            double worst = worst_error(function_rig(target, function->op), function, SAMPLING);
+            ck_assert_msg(worst <= function->bound, "%s on target %d is off by %g",
+                          op_info(function->op)->name, target, worst);
+        }
+}
+
+/* Their number is odd, so each lands in many lanes, and in the tail. */
+START_TEST(special_values_are_right_in_every_lane) {
+    int count = COUNT_OF(specials);
+    for (int target = 0; target < RIG_TARGETS; target++)
+        for (int i = 0; i < COUNT_OF(functions); i++) {
+            Rig *rig = function_rig(target, functions[i].op);
+            for (int k = 0; k < 3 * count * count; k++) {
+                ((float *)rig->data[0])[k] = specials[k % count];
+                ((float *)rig->data[1])[k] = specials[k / count % count];
+            }
+            ck_assert_msg(worst_of_batch(rig, &functions[i], 3 * count * count) <=
+                              functions[i].bound,
+                          "%s on target %d", op_info(functions[i].op)->name, target);
+        }
+}
+
+static float apply(Rig *rig, float x) {
+    *(float *)rig->data[0] = x;
+    rig->sizes[0] = 1;
+    rig_run(rig);
+    return *(float *)rig->data[2];
+}
+
+START_TEST(saturation_is_exact) {
+    for (int target = 0; target < RIG_TARGETS; target++) {
+        Rig *squash = function_rig(target, OP_TANH);
+        Rig *gate = function_rig(target, OP_SIGMOID);
+        Rig *error = function_rig(target, OP_ERF);
+        ck_assert(apply(squash, 0) == 0 && apply(squash, 20) == 1 && apply(squash, -20) == -1);
+        ck_assert(apply(gate, 0) == 0.5F && apply(gate, 90) == 1 && apply(gate, -1e4F) == 0);
+        ck_assert(apply(error, 0) == 0 && apply(error, 5) == 1 && apply(error, -5) == -1);
+        for (int i = 0; i < 4096; i++)
+            ck_assert(apply(squash, 6 + (float)i / 1024) <= 1);
+    }
+}
+
+START_TEST(report) {
+    for (int i = 0; i < COUNT_OF(functions); i++) {
+        const Function *function = &functions[i];
+        printf("| `%s` | %.2f | %.2f |\n", op_info(function->op)->name,
+               worst_error(function_rig(1, function->op), function, 1),
+               worst_error(function_rig(RIG_TARGETS - 1, function->op), function, 1));
+        fflush(stdout);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "--report") == 0)
+        return SUITE_RUN("native math", report);
+    return SUITE_RUN("native math", errors_stay_within_their_bounds,
+                     special_values_are_right_in_every_lane, saturation_is_exact);
+}
