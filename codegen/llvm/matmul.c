@@ -34,12 +34,11 @@ static Value product_of(Emitter *e, const Value *factors, int count) {
     return product;
 }
 
-/* A panel is two registers wide. A quarter of the registers are left for the operands, and a
- * single row, which is bound by loads, gains nothing from more than four streams. */
+/* A panel is two registers wide. Beside the sums, registers hold one panel's weights and, if there
+ * is a second panel to use them on, every row's factor. More than four streams gain nothing. */
 static int panels_per_tile(const Matmul *m, int rows) {
-    int panels = m->e->options->target.registers * 3 / 4 / (2 * rows);
-    int most = rows == 2 && panels < 4 ? 2 : 4;
-    return panels < most ? panels : most;
+    int panels = (m->e->options->target.registers - rows - 2) / (2 * rows);
+    return panels < 1 ? 1 : panels < TILE_MAX_PANELS ? panels : TILE_MAX_PANELS;
 }
 
 static void fill_row_entry(const Matmul *m, Value table, Value entry, Value row) {

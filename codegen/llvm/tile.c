@@ -3,7 +3,7 @@
 enum {
     /* Two multiply-add units with a latency of four cycles need this many independent sums. */
     CHAINS = 8,
-    MAX_WAYS = 4,
+    MAX_WAYS = CHAINS / 2,
     PREFETCH_BYTES = 1024,
     CACHE_LINE = 64,
 };
@@ -180,7 +180,7 @@ static void emit_tile(Emitter *e, const Tile *tile) {
         .packed_element = lower_stored_type(e, tile->packed_dtype),
         .ways = 1,
     };
-    while (2 * tile->rows * tile->panels * product.ways * 2 <= CHAINS && product.ways < MAX_WAYS)
+    while (2 * tile->rows * tile->panels * product.ways < CHAINS)
         product.ways *= 2;
     for (int way = 0; way < product.ways; way++)
         new_sums(&product, product.sums[way]);

@@ -4,7 +4,7 @@
 
 #include "codegen/llvm/lower.h"
 
-enum { TILE_MAX_ROWS = 6, TILE_MAX_PANELS = 8 };
+enum { TILE_MAX_ROWS = 6, TILE_MAX_PANELS = 4 };
 
 /* Multiplies `rows` rows by `panels` neighbouring panels, over a block of the depth. */
 typedef struct {
