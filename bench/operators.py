@@ -1,0 +1,41 @@
+"""Single ops, at sizes typical of speech and OCR front ends."""
+
+from bench.cases import EAGER, ONNX, Case
+
+
+def operator(name: str, op: str, shape: str, steps: int) -> Case:
+    inputs = f"x=f32[{shape}]"
+    return Case(name, f"Apply({op})", inputs, {"T": steps}, 0.8, (EAGER, ONNX))
+
+
+OPERATORS = [
+    operator("sigmoid", "torch.sigmoid", "T,512", 200),
+    operator("tanh", "torch.tanh", "T,512", 200),
+    operator("gelu", "F.gelu", "T,512", 200),
+    operator("silu", "F.silu", "T,512", 200),
+    operator("softplus", "F.softplus", "T,512", 200),
+    operator("elu", "F.elu", "T,512", 200),
+    operator("glu", "F.glu", "T,512", 200),
+    operator("softmax", "nn.Softmax(-1)", "T,1000", 200),
+    operator("log_softmax", "nn.LogSoftmax(-1)", "T,16,29", 200),
+    operator("layer norm", "nn.LayerNorm(256)", "T,256", 400),
+    operator("batch norm", "nn.BatchNorm2d(64)", "1,64,16,T", 128),
+    operator("group norm", "nn.GroupNorm(8, 128)", "1,128,T", 500),
+    operator("conv1d", "nn.Conv1d(80, 256, 3, padding=1)", "1,80,T", 400),
+    operator("conv1d on samples", "nn.Conv1d(1, 128, 10, stride=5)", "1,1,T", 8000),
+    operator("depthwise conv1d", "nn.Conv1d(256, 256, 15, padding=7, groups=256)", "1,256,T", 200),
+    operator("conv2d", "nn.Conv2d(64, 128, 3, padding=1)", "1,64,16,T", 64),
+    operator("conv2d on a spectrogram", "nn.Conv2d(1, 32, 3, stride=2)", "1,1,T,80", 400),
+    operator("depthwise conv2d", "nn.Conv2d(64, 64, 3, padding=1, groups=64)", "1,64,16,T", 128),
+    operator("transposed conv1d", "nn.ConvTranspose1d(128, 64, 8, stride=4)", "1,128,T", 200),
+    operator("max pool", "nn.MaxPool2d(2)", "1,64,32,T", 128),
+    operator("average pool", "nn.AvgPool1d(3, 2)", "1,256,T", 400),
+    Case(
+        "causal attention",
+        "Attention()",
+        ", ".join(f"{name}=f32[1,4,T,64]" for name in "qkv"),
+        {"T": 200},
+        0.8,
+        (EAGER, ONNX),
+    ),
+]
