@@ -182,6 +182,8 @@ static void plan_function(Planner *planner, const IrFunction *source) {
     plan_number_nodes(planner, source->body);
     plan_ports(planner, source);
     plan_block(planner, source->body, &function->body);
+    if (planner->options->threads && planner->options->optimise)
+        plan_threads(planner);
     plan_workspace(planner);
 }
 
