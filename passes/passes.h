@@ -35,7 +35,8 @@ const void *passes_evaluate(IrModule *module, const IrValue *value, bool read_gl
 /* Whether constant folding will make a constant of this value, if it is not one yet. */
 bool passes_is_constant(const IrValue *value);
 
-/* The passes, each in the file of its name. Each returns false after an error. */
+/* The passes, each in the file of its name. Each returns false after an error. Those that
+ * follow them are in passes/lowering.h. */
 bool pass_gradient(PassContext *context);
 bool pass_freeze(PassContext *context);
 bool pass_simplify(PassContext *context);
@@ -51,10 +52,5 @@ bool pass_split(PassContext *context);
 bool pass_reassociate(PassContext *context);
 bool pass_batch(PassContext *context);
 bool pass_merge(PassContext *context);
-bool pass_pack(PassContext *context);
-bool pass_fuse(PassContext *context);
-
-/* Gives every value its place in memory. NULL after an error. */
-Plan *plan_module(PassContext *context);
 
 #endif

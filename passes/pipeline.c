@@ -1,5 +1,5 @@
 /* The order of the passes. */
-#include "passes/passes.h"
+#include "passes/lowering.h"
 
 #include <string.h>
 
@@ -49,6 +49,9 @@ static const Pass pipeline[] = {
     {"clean", pass_clean, false},
     {"pack", pass_pack, true}, /* right operands take the layout of the matrix kernels */
     {"clean", pass_clean, false},
+    {"push-views", pass_push_views, false}, /* ahead of pointwise ops, which can then fuse */
+    {"cse", pass_cse, false},
+    {"dce", pass_dce, false},
     {"fuse", pass_fuse, false}, /* pointwise ops and reductions become loop nests */
     {"dce", pass_dce, false},
 };
