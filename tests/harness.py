@@ -62,6 +62,11 @@ def assert_mentions(message, *fragments):
     assert not missing, f"{missing} not in:\n{message}"
 
 
+def all_of(parameters, calls, prefix=""):
+    """A function for `--model` with a result for each call, keyed by the call's own text."""
+    return f"lambda {parameters}: {{{', '.join(f'{call!r}: {prefix}{call}' for call in calls)}}}"
+
+
 def save_tensors(tensors, path):
     """Writes a safetensors file, also from views and tensors that share memory."""
     save_file({name: value.detach().contiguous().clone() for name, value in tensors.items()}, path)

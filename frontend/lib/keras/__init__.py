@@ -1,0 +1,3 @@
+"""Keras' neural-network ops. Its layers and models are not part of the library."""
+
+from . import ops

@@ -1,0 +1,4 @@
+"""`keras.ops`, with Keras' signatures, defaults and layouts, over the same code as torch's names."""
+
+from . import nn
+from .nn import *

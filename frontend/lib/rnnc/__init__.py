@@ -1,0 +1,3 @@
+"""What a model's source may use of the rnnc package."""
+
+from . import ops
