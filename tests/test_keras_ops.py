@@ -9,9 +9,9 @@ from inputs import integers, normal
 from torch.testing import assert_close
 
 ACTIVATIONS = """
-    relu relu6 sigmoid sparse_sigmoid tanh tanh_shrink softplus softsign soft_shrink sparse_plus silu
-    swish squareplus log_sigmoid leaky_relu hard_sigmoid hard_silu hard_swish elu selu gelu celu
-    hard_tanh hard_shrink
+    relu relu6 sigmoid sparse_sigmoid tanh tanh_shrink softplus softsign soft_shrink sparse_plus
+    silu swish squareplus log_sigmoid leaky_relu hard_sigmoid hard_silu hard_swish elu selu gelu
+    celu hard_tanh hard_shrink
 """.split()
 WITH_OPTIONS = [
     "soft_shrink(x, 1.5)", "squareplus(x, b=0.5)", "leaky_relu(x, 1.5)", "elu(x, alpha=2.0)",

@@ -1,4 +1,4 @@
-"""`keras.ops`, with Keras' signatures, defaults and layouts, over the same code as torch's names."""
+"""`keras.ops`, with Keras' signatures, defaults and layouts, over the same code as torch."""
 
 from . import nn
 from .nn import *

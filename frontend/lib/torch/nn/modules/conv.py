@@ -35,7 +35,7 @@ class _ConvNd(Module):
         )
         if groups <= 0 or in_channels % groups or out_channels % groups:
             raise ValueError(
-                f"{name}: {in_channels} and {out_channels} channels do not divide into {groups} groups"
+                f"{name}: {groups} groups must divide {in_channels} and {out_channels} channels"
             )
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size = self._each_axis("kernel_size", kernel_size)
