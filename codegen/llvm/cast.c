@@ -74,14 +74,10 @@ static Value to_f16(Emitter *e, Value real) {
     return emit_convert(e, LLVMTrunc, emit_or(e, result, sign), e->i16);
 }
 
-/* A value that does not fit, or NaN, gives the least integer, as x86 does. Narrow types wrap. */
+/* As in the VM: it saturates at the limits of i64, NaN gives 0, and narrower types wrap. */
 static Value to_integer(Emitter *e, Value real, DType to) {
-    bool is_long = to == DTYPE_I64;
-    Value whole = emit_convert(e, LLVMFPToSI, real, is_long ? e->i64 : e->i32);
-    Value fits = emit_less(e, emit_unary(e, "llvm.fabs", real),
-                           emit_real_like(real, is_long ? 0x1p63 : 0x1p31));
-    whole = emit_select(e, fits, whole, emit_int_like(whole, is_long ? INT64_MIN : INT32_MIN));
-    return lower_cast(e, whole, is_long ? DTYPE_I64 : DTYPE_I32, to);
+    Type types[] = {emit_type_like(real, e->i64), LLVMTypeOf(real)};
+    return lower_cast(e, emit_intrinsic(e, "llvm.fptosi.sat", types, 2, &real, 1), DTYPE_I64, to);
 }
 
 Value lower_cast(Emitter *e, Value value, DType from, DType to) {
