@@ -1,0 +1,436 @@
+"""PyTorch's API, written in the model language over the primitives of `_prim`.
+
+This file only gathers names. Each is loaded when a model first uses it, and each one made by
+`op` is also a method of Tensor, with an in-place form. docs/ops.md lists them all.
+"""
+
+from . import autograd, cuda, fft, jit, linalg, nn, special
+from ._activation import celu, hardshrink, prelu, relu, selu, threshold
+from ._compare import INFINITY as inf
+from ._compare import (
+    allclose,
+    bitwise_and,
+    bitwise_left_shift,
+    bitwise_not,
+    bitwise_or,
+    bitwise_right_shift,
+    bitwise_xor,
+    clamp,
+    clamp_max,
+    clamp_min,
+    eq,
+    equal,
+    ge,
+    gt,
+    heaviside,
+    isclose,
+    isfinite,
+    isin,
+    isinf,
+    isnan,
+    isneginf,
+    isposinf,
+    le,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+    lt,
+    masked_fill,
+    nan_to_num,
+    ne,
+    where,
+)
+from ._complex import (
+    angle,
+    conj,
+    imag,
+    polar,
+    real,
+    resolve_conj,
+    view_as_complex,
+    view_as_real,
+)
+from ._complex import (
+    make_complex as complex,
+)
+from ._creation import (
+    arange,
+    as_tensor,
+    cartesian_prod,
+    clone,
+    empty,
+    empty_like,
+    eye,
+    fill,
+    full,
+    full_like,
+    is_complex,
+    is_floating_point,
+    linspace,
+    logspace,
+    meshgrid,
+    numel,
+    ones,
+    ones_like,
+    scalar_tensor,
+    tensor,
+    zeros,
+    zeros_like,
+)
+from ._device import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    device,
+    get_default_device,
+    preserve_format,
+    strided,
+)
+from ._dtype import (
+    bfloat16,
+    complex64,
+    complex128,
+    dtype,
+    finfo,
+    float16,
+    float32,
+    float64,
+    get_default_dtype,
+    iinfo,
+    int8,
+    int16,
+    int32,
+    int64,
+    set_default_dtype,
+    uint8,
+)
+from ._dtype import (
+    boolean as bool,
+)
+from ._einsum import einsum
+from ._gather import (
+    argwhere,
+    bincount,
+    gather,
+    index_add,
+    index_copy,
+    index_fill,
+    index_select,
+    masked_scatter,
+    masked_select,
+    nonzero,
+    scatter,
+    scatter_add,
+    scatter_reduce,
+    take,
+    take_along_dim,
+)
+from ._indexing import index_put
+from ._join import (
+    block_diag,
+    cat,
+    chunk,
+    column_stack,
+    dstack,
+    hstack,
+    split,
+    split_with_sizes,
+    stack,
+    tensor_split,
+    unbind,
+    vstack,
+)
+from ._math import NAN as nan
+from ._math import PI as pi
+from ._math import E as e
+from ._math import (
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    cos,
+    cosh,
+    deg2rad,
+    erf,
+    erfc,
+    erfinv,
+    exp,
+    exp2,
+    expm1,
+    hypot,
+    ldexp,
+    lgamma,
+    log,
+    log1p,
+    log2,
+    log10,
+    logaddexp,
+    logaddexp2,
+    logit,
+    rad2deg,
+    rsqrt,
+    sigmoid,
+    sin,
+    sinc,
+    sinh,
+    sqrt,
+    tan,
+    tanh,
+    xlogy,
+)
+from ._norm import (
+    layer_norm,
+    log_softmax,
+    norm_except_dim,
+    renorm,
+    rms_norm,
+    softmax,
+)
+from ._norm import (
+    weight_norm as _weight_norm,
+)
+from ._op import in_place as _in_place
+from ._order import (
+    argsort,
+    bucketize,
+    cummax,
+    cummin,
+    cumprod,
+    cumsum,
+    kthvalue,
+    logcumsumexp,
+    median,
+    mode,
+    msort,
+    quantile,
+    searchsorted,
+    sort,
+    topk,
+    unique,
+    unique_consecutive,
+)
+from ._padding import constant_pad_nd
+from ._pointwise import (
+    abs,
+    add,
+    addcdiv,
+    addcmul,
+    ceil,
+    copysign,
+    div,
+    floor,
+    floor_divide,
+    fmax,
+    fmin,
+    fmod,
+    frac,
+    lerp,
+    maximum,
+    minimum,
+    mul,
+    neg,
+    positive,
+    pow,
+    reciprocal,
+    remainder,
+    round,
+    rsub,
+    sign,
+    signbit,
+    square,
+    sub,
+    true_divide,
+    trunc,
+)
+from ._products import (
+    addbmm,
+    addmm,
+    addmv,
+    addr,
+    baddbmm,
+    bilinear,
+    bmm,
+    cdist,
+    cosine_similarity,
+    cross,
+    dot,
+    inner,
+    kron,
+    matmul,
+    matrix_power,
+    mm,
+    mv,
+    outer,
+    pairwise_distance,
+    tensordot,
+)
+from ._promotion import can_cast, promote_types, result_type
+from ._random import (
+    Generator,
+    bernoulli,
+    default_generator,
+    manual_seed,
+    multinomial,
+    normal,
+    rand,
+    rand_like,
+    randint,
+    randint_like,
+    randn,
+    randn_like,
+    randperm,
+)
+from ._rearrange import (
+    channel_shuffle,
+    diag,
+    diag_embed,
+    diagflat,
+    diff,
+    flip,
+    fliplr,
+    flipud,
+    pixel_shuffle,
+    pixel_unshuffle,
+    repeat_interleave,
+    roll,
+    rot90,
+    select_scatter,
+    slice_scatter,
+    tile,
+    tril,
+    triu,
+)
+from ._recurrent import (
+    gru,
+    gru_cell,
+    lstm,
+    lstm_cell,
+    rnn_relu,
+    rnn_relu_cell,
+    rnn_tanh,
+    rnn_tanh_cell,
+)
+from ._reduction import (
+    all,
+    amax,
+    amin,
+    aminmax,
+    any,
+    argmax,
+    argmin,
+    count_nonzero,
+    dist,
+    logsumexp,
+    max,
+    mean,
+    min,
+    nanmean,
+    nansum,
+    norm,
+    prod,
+    std,
+    std_mean,
+    sum,
+    trace,
+    var,
+    var_mean,
+)
+from ._spectral import bartlett_window, blackman_window, hamming_window, hann_window, istft, stft
+from ._tensor import Size, Tensor, is_tensor
+from ._typed import (
+    BFloat16Tensor,
+    BoolTensor,
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+)
+from ._views import (
+    adjoint,
+    as_strided,
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    broadcast_shapes,
+    broadcast_tensors,
+    detach,
+    diagonal,
+    flatten,
+    movedim,
+    narrow,
+    permute,
+    ravel,
+    reshape,
+    select,
+    squeeze,
+    t,
+    transpose,
+    unflatten,
+    unsqueeze,
+)
+from ._views import expand as broadcast_to
+from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
+
+__version__ = "2.10.0"
+newaxis = None
+
+# Other names for the same things.
+half = float16
+float = float32
+double = float64
+short = int16
+int = int32
+long = int64
+cfloat = complex64
+cdouble = complex128
+absolute = abs
+arccos = acos
+arccosh = acosh
+arcsin = asin
+arcsinh = asinh
+arctan = atan
+arctan2 = atan2
+arctanh = atanh
+asarray = as_tensor
+clip = clamp
+concat = cat
+concatenate = cat
+conj_physical = conj
+divide = div
+fix = trunc
+ger = outer
+greater = gt
+greater_equal = ge
+less = lt
+less_equal = le
+moveaxis = movedim
+multiply = mul
+negative = neg
+not_equal = ne
+row_stack = vstack
+sgn = sign
+subtract = sub
+swapaxes = transpose
+swapdims = transpose
+unsafe_chunk = chunk
+unsafe_split = split
+
+abs_ = _in_place(abs)
+clamp_ = _in_place(clamp)
+exp_ = _in_place(exp)
+fill_ = _in_place(fill)
+index_put_ = _in_place(index_put)
+log_ = _in_place(log)
+neg_ = _in_place(neg)
+relu_ = _in_place(relu)
+sigmoid_ = _in_place(sigmoid)
+sqrt_ = _in_place(sqrt)
+tanh_ = _in_place(tanh)

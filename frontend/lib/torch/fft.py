@@ -1,0 +1,126 @@
+"""Discrete Fourier transforms, of any length."""
+
+from collections.abc import Callable
+from typing import Any
+
+import _prim
+
+from ._checks import as_ints, axes, axis, require, require_option
+from ._complex import parts, view_as_complex
+from ._creation import arange, finish
+from ._dtype import as_dtype
+from ._join import cat, stack
+from ._padding import pad
+from ._promotion import widen
+from ._tensor import Tensor
+
+
+def _fitted(name: str, x: Tensor, dim: int, n: int | None) -> Tensor:
+    """`x` with this axis last, cut or extended with zeros to `n` elements."""
+    x = x.movedim(axis(name, dim, x.dim()), -1)
+    n = x.size(-1) if n is None else n
+    require(n > 0, name + ": the length is {}, but must be positive", n)
+    return pad(x if x.dtype.is_complex else widen(x), (0, n - x.size(-1)))
+
+
+def _transform(name: str, x: Tensor, inverse: bool, norm: str | None) -> Tensor:
+    """Along the last axis."""
+    require_option(name, "norm", norm, None, "backward", "forward", "ortho")
+    n = x.size(-1)
+    pairs = _prim.reshape(stack(parts(x), -1), (x.shape[:-1].numel(), n, 2))
+    results = [(pairs.shape, _prim.dtype(pairs)), ((40 * n,), "f64")]
+    pairs = _prim.call("fft", [pairs], [int(inverse)], results, name)[0]
+    if norm == "ortho":
+        pairs = pairs / n**0.5
+    elif inverse != (norm == "forward"):
+        pairs = pairs / n
+    return view_as_complex(pairs.view(*x.shape, 2))
+
+
+def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    return _transform("fft", _fitted("fft", input, dim, n), False, norm).movedim(-1, dim)
+
+
+def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    return _transform("ifft", _fitted("ifft", input, dim, n), True, norm).movedim(-1, dim)
+
+
+def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    if input.dtype.is_complex:
+        raise RuntimeError(f"rfft: the input is {input.dtype}, but must be real")
+    spectrum = _transform("rfft", _fitted("rfft", input, dim, n), False, norm)
+    size = spectrum.size(-1)
+    result = spectrum.narrow(-1, 0, size // 2 + 1).clone()
+    # These bins are real, and a rounding error of either sign there would turn an angle by 2 pi.
+    result.imag.masked_fill_(2 * arange(result.size(-1)) % size == 0, 0)
+    return result.movedim(-1, dim)
+
+
+def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    size = 2 * (input.size(dim) - 1) if n is None else n
+    require(size > 0, "irfft: the length is {}, but must be positive", size)
+    half = _fitted("irfft", input, dim, size // 2 + 1)
+    mirror = half.narrow(-1, 1, size - size // 2 - 1).flip(-1).conj()
+    return _transform("irfft", cat([half, mirror], -1), True, norm).real.movedim(-1, dim).clone()
+
+
+def _opposite(norm: str | None) -> str | None:
+    return "forward" if norm in (None, "backward") else "backward" if norm == "forward" else norm
+
+
+def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    return irfft(input.conj(), n, dim, _opposite(norm))
+
+
+def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    return rfft(input, n, dim, _opposite(norm)).conj()
+
+
+def _over_axes(
+    name: str, last: Callable[..., Tensor], others: Callable[..., Tensor], default: Any
+) -> Callable[..., Tensor]:
+    def transform(
+        input: Tensor, s: Any = None, dim: Any = default, norm: str | None = None
+    ) -> Tensor:
+        if dim is None and s is not None:
+            dim = list(range(-len(s), 0))
+        chosen = axes(name, dim, input.dim())
+        sizes = (
+            [None] * len(chosen) if s is None else [None if n == -1 else n for n in as_ints([s])]
+        )
+        steps = [(others, n, k) for n, k in zip(sizes[:-1], chosen[:-1], strict=True)]
+        steps.insert(len(steps) if last is irfft else 0, (last, sizes[-1], chosen[-1]))
+        for function, n, k in steps:
+            input = function(input, n, k, norm)
+        return input
+
+    return transform
+
+
+fft2 = _over_axes("fft2", fft, fft, (-2, -1))
+ifft2 = _over_axes("ifft2", ifft, ifft, (-2, -1))
+rfft2 = _over_axes("rfft2", rfft, fft, (-2, -1))
+irfft2 = _over_axes("irfft2", irfft, ifft, (-2, -1))
+fftn = _over_axes("fftn", fft, fft, None)
+ifftn = _over_axes("ifftn", ifft, ifft, None)
+rfftn = _over_axes("rfftn", rfft, fft, None)
+irfftn = _over_axes("irfftn", irfft, ifft, None)
+
+
+def fftshift(input: Tensor, dim: Any = None) -> Tensor:
+    chosen = axes("fftshift", dim, input.dim())
+    return input.roll([input.size(k) // 2 for k in chosen], chosen)
+
+
+def ifftshift(input: Tensor, dim: Any = None) -> Tensor:
+    chosen = axes("ifftshift", dim, input.dim())
+    return input.roll([-(input.size(k) // 2) for k in chosen], chosen)
+
+
+def fftfreq(n: int, d: float = 1.0, *, dtype: Any = None, **options: Any) -> Tensor:
+    bins = (arange(n) + n // 2) % n - n // 2
+    return finish((bins.double() / (n * d)).to(as_dtype(dtype)), **options)
+
+
+def rfftfreq(n: int, d: float = 1.0, *, dtype: Any = None, **options: Any) -> Tensor:
+    return finish((arange(n // 2 + 1).double() / (n * d)).to(as_dtype(dtype)), **options)

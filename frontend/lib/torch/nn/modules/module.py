@@ -1,0 +1,338 @@
+"""The base of all models.
+
+Parameters, buffers and children are ordinary attributes, found by looking at the instance, so
+that an assignment in a method is state like any other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
+
+from ... import _dtype
+from ..._tensor import Tensor
+from ..parameter import Buffer, Parameter
+
+
+class _Members:
+    """A live dictionary of the attributes of one kind, as PyTorch's `_modules` is."""
+
+    def __init__(self, owner: Module, found: dict[str, Any], add: Callable[..., None]) -> None:
+        self._owner, self._found, self._add = owner, found, add
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("get", "copy"):
+            return getattr(self._found, name)
+        raise AttributeError(f"a module's table of members has no method {name!r}")
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._found
+
+    def __getitem__(self, name: str) -> Any:
+        return self._found[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._found[name] = value
+        self._add(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        del self._found[name]
+        delattr(self._owner, name)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        if name in self._found:
+            delattr(self._owner, name)
+        return self._found.pop(name, *default)
+
+    def keys(self) -> list[str]:
+        return list(self._found)
+
+    def values(self) -> list[Any]:
+        return list(self._found.values())
+
+    def items(self) -> list[tuple[str, Any]]:
+        return list(self._found.items())
+
+
+class _HookHandle:
+    def __init__(self, hooks: list[Any], hook: Any, prepend: bool) -> None:
+        self._hooks, self._hook = hooks, hook
+        hooks.insert(0 if prepend else len(hooks), hook)
+
+    def remove(self) -> None:
+        if self._hook in self._hooks:
+            self._hooks.remove(self._hook)
+
+
+def _join(prefix: str, name: str) -> str:
+    return prefix + "." + name if prefix else name
+
+
+def _distinct(named: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    first: dict[int, tuple[str, Any]] = {}
+    for name, value in named:
+        first.setdefault(id(value), (name, value))
+    return list(first.values())
+
+
+def _attributes(module: Module, kind: type) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if isinstance(value, kind)}
+
+
+def _register(module: Module, name: str, member: Any) -> None:
+    if member is None:
+        module._vacant.append(name)
+    setattr(module, name, member)
+
+
+def _is_buffer(module: Module, name: str, value: Tensor) -> bool:
+    registered = name in module._persistence or isinstance(value, Buffer)
+    return registered and not isinstance(value, Parameter)
+
+
+def _is_persistent(module: Module, name: str, buffer: Tensor) -> bool:
+    return module._persistence[name] if name in module._persistence else buffer.persistent
+
+
+def _walk(module: Module, prefix: str, path: tuple[int, ...] = ()) -> list[tuple[str, Module]]:
+    """Every module under each of its names. A link back to an ancestor is not followed."""
+    found = [(prefix, module)]
+    path += (id(module),)
+    for name, child in _attributes(module, Module).items():
+        if id(child) not in path:
+            found += _walk(child, _join(prefix, name), path)
+    return found
+
+
+def _named(root: Module, table: str, prefix: str, recurse: bool, distinct: bool) -> Iterator[Any]:
+    found = [
+        (_join(path, name), value)
+        for path, module in (_walk(root, prefix) if recurse else [(prefix, root)])
+        for name, value in getattr(module, table).items()
+    ]
+    return iter(_distinct(found) if distinct else found)
+
+
+def _convert(tensors: Iterable[Tensor], dtype: _dtype.dtype) -> None:
+    for tensor in tensors:
+        if tensor.dtype is not dtype:
+            tensor.data = tensor.data.to(dtype)
+
+
+class Module:
+    # A subclass may use any name that PyTorch leaves free, so the helpers are functions.
+
+    def __init__(self) -> None:
+        self.training = True
+        self._persistence: dict[str, bool] = {}  # by the name of each buffer
+        self._vacant: list[str] = []  # children and parameters that were registered as None
+        self._derived: dict[str, Callable[..., Tensor]] = {}  # attributes computed on each use
+        self._before_forward: list[Callable[..., Any]] = []
+        self._after_forward: list[Callable[..., Any]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        if "_derived" not in vars(self):
+            raise AttributeError(f"{type(self).__name__}.__init__ must call super().__init__()")
+        if name in self._derived:
+            return self._derived[name](self)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        for hook in self._before_forward:
+            changed = hook(self, args)
+            if changed is not None:
+                args = changed if isinstance(changed, tuple) else (changed,)
+        result = self.forward(*args, **kwargs)
+        for hook in self._after_forward:
+            changed = hook(self, args, result)
+            if changed is not None:
+                result = changed
+        return result
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.extra_repr()})"
+
+    def extra_repr(self) -> str:
+        return ""
+
+    def _get_name(self) -> str:
+        return type(self).__name__
+
+    # Registration.
+
+    def add_module(self, name: str, module: Module | None) -> None:
+        if module is not None and not isinstance(module, Module):
+            raise TypeError(f"add_module: {name!r} is a {type(module).__name__}, not a Module")
+        _register(self, name, module)
+
+    def register_module(self, name: str, module: Module | None) -> None:
+        self.add_module(name, module)
+
+    def register_parameter(self, name: str, param: Tensor | None) -> None:
+        if param is not None and not isinstance(param, Parameter):
+            raise TypeError(
+                f"register_parameter: {name!r} is a {type(param).__name__}, not a Parameter"
+            )
+        _register(self, name, param)
+
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        if tensor is not None and not isinstance(tensor, Tensor):
+            raise TypeError(f"register_buffer: {name!r} is a {type(tensor).__name__}, not a Tensor")
+        self._persistence[name] = persistent
+        setattr(self, name, tensor)
+
+    def register_forward_pre_hook(self, hook: Any, *, prepend: bool = False) -> _HookHandle:
+        return _HookHandle(self._before_forward, hook, prepend)
+
+    def register_forward_hook(self, hook: Any, *, prepend: bool = False) -> _HookHandle:
+        return _HookHandle(self._after_forward, hook, prepend)
+
+    def register_full_backward_hook(self, hook: Any, prepend: bool = False) -> None:
+        raise NotImplementedError("backward hooks on modules are not supported")
+
+    register_backward_hook = register_full_backward_hook
+    register_full_backward_pre_hook = register_full_backward_hook
+
+    # This module's own members.
+
+    @property
+    def _modules(self) -> _Members:
+        return _Members(self, _attributes(self, Module), self.add_module)
+
+    @property
+    def _parameters(self) -> _Members:
+        return _Members(self, _attributes(self, Parameter), self.register_parameter)
+
+    @property
+    def _buffers(self) -> _Members:
+        tensors = _attributes(self, Tensor).items()
+        found = {name: value for name, value in tensors if _is_buffer(self, name, value)}
+        return _Members(self, found, self.register_buffer)
+
+    # The tree.
+
+    def named_modules(
+        self, memo: None = None, prefix: str = "", remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Module]]:
+        if memo is not None:
+            raise NotImplementedError("named_modules: memo is not supported")
+        found = _walk(self, prefix)
+        return iter(_distinct(found) if remove_duplicate else found)
+
+    def named_children(self) -> Iterator[tuple[str, Module]]:
+        return _named(self, "_modules", "", False, True)
+
+    def named_parameters(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Tensor]]:
+        return _named(self, "_parameters", prefix, recurse, remove_duplicate)
+
+    def named_buffers(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Tensor]]:
+        return _named(self, "_buffers", prefix, recurse, remove_duplicate)
+
+    def modules(self) -> Iterator[Module]:
+        return iter([module for _, module in self.named_modules()])
+
+    def children(self) -> Iterator[Module]:
+        return iter([child for _, child in self.named_children()])
+
+    def parameters(self, recurse: bool = True) -> Iterator[Tensor]:
+        return iter([value for _, value in self.named_parameters(recurse=recurse)])
+
+    def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        return iter([value for _, value in self.named_buffers(recurse=recurse)])
+
+    def get_submodule(self, target: str) -> Any:
+        found = self
+        for name in target.split(".") if target else ():
+            found = getattr(found, name)
+        return found
+
+    get_parameter = get_buffer = get_submodule
+
+    def apply(self, fn: Callable[[Module], Any]) -> Self:
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+        found = {}
+        for path, module in _walk(self, ""):
+            saved = module._parameters.items()
+            saved += [item for item in module._buffers.items() if _is_persistent(module, *item)]
+            for name, value in saved:
+                found[prefix + _join(path, name)] = value if keep_vars else value.detach()
+        return found
+
+    def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True) -> None:
+        own = self.state_dict()
+        missing = [name for name in own if name not in state_dict]
+        extra = [name for name in state_dict if name not in own]
+        if strict and (missing or extra):
+            raise RuntimeError(f"load_state_dict: missing keys {missing}, unexpected keys {extra}")
+        for name, value in own.items():
+            if name in state_dict:
+                value.copy_(state_dict[name])
+
+    # Modes and types.
+
+    def train(self, mode: bool = True) -> Self:
+        self.training = mode
+        for child in self.children():
+            child.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        self.train(False)
+        return self
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        for parameter in self.parameters():
+            parameter.requires_grad_(requires_grad)
+        return self
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for parameter in self.parameters():
+            if parameter.grad is not None:
+                parameter.grad = None if set_to_none else parameter.grad.new_zeros(parameter.shape)
+
+    def to(self, *args: Any, **kwargs: Any) -> Self:
+        dtype = _dtype.requested_dtype(args, kwargs)
+        if dtype is not None:
+            tensors = [*self.parameters(), *self.buffers()]
+            _convert([x for x in tensors if x.dtype.is_floating_point], dtype)
+        return self
+
+    def cpu(self) -> Self:
+        return self
+
+    def cuda(self, device: Any = None) -> Self:
+        return self
+
+    def share_memory(self) -> Self:
+        return self
+
+    def type(self, dst_type: Any) -> Self:
+        _convert([*self.parameters(), *self.buffers()], _dtype.as_dtype(dst_type))
+        return self
+
+    def float(self) -> Self:
+        return self.to(_dtype.float32)
+
+    def double(self) -> Self:
+        return self.to(_dtype.float64)
+
+    def half(self) -> Self:
+        return self.to(_dtype.float16)
+
+    def bfloat16(self) -> Self:
+        return self.to(_dtype.bfloat16)

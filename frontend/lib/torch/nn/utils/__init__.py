@@ -1,0 +1,4 @@
+"""Packed sequences and reparametrised weights."""
+
+from . import parametrizations, parametrize, rnn
+from ._older_norms import remove_spectral_norm, remove_weight_norm, spectral_norm, weight_norm

@@ -1,0 +1,60 @@
+"""The older weight norm and spectral norm, which keep their tensors beside the weight."""
+
+from ..._tensor import Tensor
+from ..modules.module import Module
+from ..parameter import Parameter
+from .parametrizations import _SpectralNorm, _WeightNorm, output_axis
+from .parametrize import derive, settle
+
+
+def weight_norm(module: Module, name: str = "weight", dim: int | None = 0) -> Module:
+    norm = _WeightNorm(dim)
+    size, direction = norm.right_inverse(getattr(module, name).data)
+    setattr(module, name + "_g", Parameter(size))
+    setattr(module, name + "_v", Parameter(direction))
+    derive(
+        module, name, lambda owner: norm(getattr(owner, name + "_g"), getattr(owner, name + "_v"))
+    )
+    return module
+
+
+def _remove(module: Module, name: str, *suffixes: str) -> Module:
+    settle(module, name, getattr(module, name))
+    for suffix in suffixes:
+        delattr(module, name + suffix)
+    return module
+
+
+def remove_weight_norm(module: Module, name: str = "weight") -> Module:
+    return _remove(module, name, "_g", "_v")
+
+
+class _OlderSpectralNorm(_SpectralNorm):
+    def iterate(self, matrix: Tensor, u: Tensor, v: Tensor) -> None:
+        super().iterate(matrix.t(), v, u)
+
+
+def spectral_norm(
+    module: Module,
+    name: str = "weight",
+    n_power_iterations: int = 1,
+    eps: float = 1e-12,
+    dim: int | None = None,
+) -> Module:
+    weight = getattr(module, name)
+    norm = _OlderSpectralNorm(weight, output_axis(module, dim), n_power_iterations, eps)
+    setattr(module, name + "_orig", weight)
+    module.register_buffer(name + "_u", norm._u)
+    module.register_buffer(name + "_v", norm._v)
+
+    def compute(owner: Module) -> Tensor:
+        return norm.divide(
+            *[getattr(owner, name + suffix) for suffix in ("_orig", "_u", "_v")], owner.training
+        )
+
+    derive(module, name, compute)
+    return module
+
+
+def remove_spectral_norm(module: Module, name: str = "weight") -> Module:
+    return _remove(module, name, "_orig", "_u", "_v")
