@@ -4,7 +4,7 @@ This file only gathers names. Each is loaded when a model first uses it, and eac
 `op` is also a method of Tensor, with an in-place form. docs/ops.md lists them all.
 """
 
-from . import autograd, cuda, fft, jit, linalg, nn, special
+from . import autograd, cuda, fft, jit, linalg, nn, optim, special
 from ._activation import celu, hardshrink, prelu, relu, selu, threshold
 from ._compare import INFINITY as inf
 from ._compare import (
@@ -53,6 +53,15 @@ from ._complex import (
 )
 from ._complex import (
     make_complex as complex,
+)
+from ._conv import (
+    conv1d,
+    conv2d,
+    conv3d,
+    conv_transpose1d,
+    conv_transpose2d,
+    conv_transpose3d,
+    convolution,
 )
 from ._creation import (
     arange,
@@ -126,6 +135,7 @@ from ._gather import (
     take,
     take_along_dim,
 )
+from ._group_norm import group_norm
 from ._indexing import index_put
 from ._join import (
     block_diag,
@@ -246,6 +256,7 @@ from ._pointwise import (
     true_divide,
     trunc,
 )
+from ._pool import adaptive_avg_pool1d, avg_pool1d, max_pool1d, max_pool2d, max_pool3d
 from ._products import (
     addbmm,
     addmm,
@@ -377,7 +388,7 @@ from ._views import (
     unsqueeze,
 )
 from ._views import expand as broadcast_to
-from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
+from .autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 
 __version__ = "2.10.0"
 newaxis = None

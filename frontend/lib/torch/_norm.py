@@ -14,9 +14,6 @@ from ._promotion import as_tensor_of, widen
 from ._reduction import count_of, mean_over
 from ._tensor import Tensor
 
-# The float32 mean of more values than this can be off by more than their spread, and is corrected.
-_LONGEST_PLAIN_MEAN = 8192
-
 
 def _over_axis(
     name: str, finish: Callable[[Tensor, int], Tensor], x: Tensor, dim: int | None, dtype: Any
@@ -70,11 +67,7 @@ def moments(x: Tensor, reduced: list[int]) -> tuple[Tensor, Tensor, Tensor]:
     x = widen(x)
     mean = mean_over(x, reduced)
     centred = x - mean
-    variance = mean_over(centred * centred, reduced)
-    if _prim.proves(count_of(x, reduced) <= _LONGEST_PLAIN_MEAN):
-        return centred, mean, variance
-    error = mean_over(centred, reduced).detach()
-    return centred - error, mean + error, (variance - error * error).clamp(min=0)
+    return centred, mean, mean_over(centred * centred, reduced)
 
 
 def standardize(x: Tensor, reduced: list[int], eps: float) -> tuple[Tensor, Tensor, Tensor]:

@@ -54,7 +54,7 @@ CELLS: dict[str, Cell] = {"LSTM": _lstm, "GRU": _gru, "RNN_TANH": _rnn_tanh, "RN
 def _checked(
     op: str, x: Tensor, given: Any, weights: Sequence[Any], lead: tuple[int, ...]
 ) -> tuple[Tensor, State]:
-    """The input and the first state, held against the weights. `lead` is the state's outer shape."""
+    """The input and the first state, of outer shape `lead`, held against the weights."""
     w_ih, w_hh = weights[:2]
     if x.dtype is not w_ih.dtype:
         raise TypeError(f"{op}: the input is {x.dtype}, but the weights are {w_ih.dtype}")

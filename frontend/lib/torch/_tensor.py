@@ -61,10 +61,8 @@ def _sampler(name: str) -> Callable[..., Tensor]:
     return lambda self, *args, **options: getattr(_random, name)(self, *args, **options)
 
 
-class Tensor:
+class Tensor(autograd.Differentiable):
     element_type: Any = None  # of the classes such as FloatTensor
-    requires_grad = False
-    grad: Any = None
     is_cpu = True
     is_cuda = is_mps = is_meta = is_sparse = is_nested = is_quantized = False
 
@@ -173,11 +171,6 @@ class Tensor:
 
     def __hash__(self) -> builtins.int:
         return id(self)
-
-    def __deepcopy__(self, memo: Any) -> Tensor:
-        result = _prim.alias(_prim.copy(self), type(self))
-        result.requires_grad = self.requires_grad
-        return result
 
     # Conversion.
 
@@ -314,13 +307,6 @@ class Tensor:
     @data.setter
     def data(self, value: Tensor) -> None:
         self.set_(value)
-
-    def requires_grad_(self, requires_grad: builtins.bool = True) -> Tensor:
-        self.requires_grad = requires_grad
-        return self
-
-    def backward(self, gradient: Tensor | None = None, *args: Any, **options: Any) -> None:
-        autograd.backward(self, gradient, *args, **options)
 
     # Operators.
 

@@ -24,6 +24,8 @@ from .._activation import (
     tanhshrink,
     threshold,
 )
+from .._attention import scaled_dot_product_attention
+from .._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from .._dropout import (
     alpha_dropout,
     dropout,
@@ -33,6 +35,7 @@ from .._dropout import (
     feature_alpha_dropout,
 )
 from .._gather import embedding, one_hot
+from .._group_norm import group_norm
 from .._loss import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -62,6 +65,32 @@ from .._norm import (
 )
 from .._op import in_place as _in_place
 from .._padding import pad
+from .._pool import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
+    adaptive_max_pool1d,
+    adaptive_max_pool1d_with_indices,
+    adaptive_max_pool2d,
+    adaptive_max_pool2d_with_indices,
+    adaptive_max_pool3d,
+    adaptive_max_pool3d_with_indices,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    lp_pool1d,
+    lp_pool2d,
+    lp_pool3d,
+    max_pool1d,
+    max_pool1d_with_indices,
+    max_pool2d,
+    max_pool2d_with_indices,
+    max_pool3d,
+    max_pool3d_with_indices,
+    max_unpool1d,
+    max_unpool2d,
+    max_unpool3d,
+)
 from .._products import bilinear, cosine_similarity, linear, pairwise_distance
 from .._random import gumbel_softmax
 from .._rearrange import channel_shuffle, pixel_shuffle, pixel_unshuffle

@@ -2,3 +2,4 @@
 
 from . import parametrizations, parametrize, rnn
 from ._older_norms import remove_spectral_norm, remove_weight_norm, spectral_norm, weight_norm
+from .clip_grad import clip_grad_norm_, clip_grad_value_
