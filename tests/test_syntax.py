@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from harness import BUILD
+from harness import RNNC
 from python_tree import comparable, python_tree
 
 TORCH_FILES = sorted(Path(torch.__file__).parent.rglob("*.py"))
@@ -121,7 +121,7 @@ MISTAKES = [
 
 
 def dump(*paths):
-    command = [BUILD / "tests/dump_syntax", *paths]
+    command = [RNNC.parent / "tests/dump_syntax", *paths]
     return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 

@@ -19,7 +19,7 @@ abstractstaticmethod = _abstract(staticmethod)
 
 
 class ABCMeta(type):
-    """Instantiating a class that leaves a method abstract is not an error here; calling it may be."""
+    """A class that leaves a method abstract can still be instantiated."""
 
     def register(cls, subclass: type) -> type:
         cls._registered = (*vars(cls).get("_registered", ()), subclass)
@@ -36,4 +36,4 @@ class ABCMeta(type):
         return methods is not None and all([getattr(subclass, name, None) for name in methods])
 
 
-class ABC(metaclass=ABCMeta): ...
+class ABC(metaclass=ABCMeta): ...  # noqa: B024

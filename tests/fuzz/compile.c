@@ -1,0 +1,21 @@
+#include "frontend/frontend.h"
+#include "passes/passes.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model) {
+    FrontendOptions options = {.source = *source,
+                               .model = model,
+                               .methods = &(FrontendMethod){.inputs = "f32[T, B, 4]"},
+                               .method_count = 1,
+                               .random_weights = model != NULL,
+                               .evaluate = passes_evaluate};
+    IrModule *module = frontend_compile(&options, diag);
+    if (module && !ir_verify(module, diag)) {
+        fprintf(stderr, "%s\n", diag->message);
+        abort();
+    }
+    return module != NULL;
+}

@@ -1,0 +1,23 @@
+/* What the libFuzzer targets share. Each is a reader that must either succeed or say why not. */
+#ifndef RNNC_TESTS_FUZZ_FUZZ_H
+#define RNNC_TESTS_FUZZ_FUZZ_H
+
+#include "formats/file.h"
+#include "formats/tensor.h"
+
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+typedef bool FuzzReader(Diag *diag, const FormatFile *file);
+
+/* Runs `reader` on a private, terminated copy of the bytes, and aborts if it fails in silence. */
+int fuzz_run(FuzzReader *reader, const uint8_t *bytes, size_t length);
+
+/* Reads both ends of each tensor, so that a sanitizer sees one that is larger than its data. */
+bool fuzz_touch(const FormatTensor *tensors, int count);
+
+/* Evaluates a model of one input, f32[T, B, 4], and aborts if that gives invalid IR. */
+bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model);
+
+#endif

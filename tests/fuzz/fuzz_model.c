@@ -1,0 +1,10 @@
+/* Python source, through the evaluator. */
+#include "tests/fuzz/fuzz.h"
+
+static bool read_model(Diag *diag, const FormatFile *file) {
+    return fuzz_compile(diag, file, "model");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
+    return fuzz_run(read_model, bytes, length);
+}
