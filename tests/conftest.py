@@ -19,6 +19,10 @@ def pytest_addoption(parser):
     parser.addoption("--engines", default=",".join(ENGINES), help="which of so,jit,vm to test")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", r"ignore:.*torch\.jit.* is deprecated")
+
+
 def pytest_generate_tests(metafunc):
     """A test that takes `engine` runs once for each."""
     if "engine" in metafunc.fixturenames:
