@@ -146,7 +146,7 @@ void rt_pool_destroy(RtPool *pool) {
 
 void rt_pool_run(RtPool *pool, RtCall *call, RtTask task, void *closure, int64_t parts) {
     Job job = {call, task, closure, parts};
-    if (!pool || parts <= 1 || pool->is_busy) {
+    if (!pool || parts < 1 || pool->is_busy) {
         run_share(&job, 0, 1);
         return;
     }

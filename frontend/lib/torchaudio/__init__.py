@@ -1,0 +1,5 @@
+"""Of torchaudio, the transducer loss."""
+
+from . import functional, transforms
+
+__all__ = ["functional", "transforms"]

@@ -1,0 +1,3 @@
+from torch._transducer import rnnt_loss
+
+__all__ = ["rnnt_loss"]
