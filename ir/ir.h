@@ -126,6 +126,7 @@ struct IrFunction {
     VEC(IrPort) inputs, outputs;
     IrNodes requirements; /* checks on the symbols, made before the body runs; never rewritten */
     const char *nesting;  /* how ports nest in Python's arguments and result, as JSON; or NULL */
+    const char *flops;    /* the operations in a call, as a formula for people; or NULL */
 };
 
 struct IrModule {
