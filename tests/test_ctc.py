@@ -126,7 +126,7 @@ def test_keras_loss_and_greedy_decoding(harness):
 
 
 def labellings(log_probs, blank, merge, width):
-    """Each labelling's probability, likeliest first. With an infinite width, no alignment is lost."""
+    """Each labelling's probability, likeliest first. A width of None enumerates them all."""
     alignments = {((), blank): 1.0}
     for frame in log_probs.exp().tolist():
         grown, totals = collections.Counter(), collections.Counter()

@@ -127,7 +127,7 @@ def greedy_decode(
 def beam_search(
     op: str, log_probs: Tensor, frames: Tensor, blank: int, merge: bool, width: int, paths: int
 ) -> tuple[Tensor, ...]:
-    """For log_probs [B, T, C]: the likeliest paths [P, B, T], and their log-probabilities [B, P]."""
+    """For log_probs [B, T, C]: the best paths [P, B, T], and their log-probabilities [B, P]."""
     batch, steps, classes = log_probs.shape
     scratch = 5 * (steps * width + 1) + 4 * (width + 1) * (classes + 1) + 8 * width
     results = [

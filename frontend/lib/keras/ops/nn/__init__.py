@@ -39,5 +39,6 @@ from ._classes import (
     one_hot,
     sparse_categorical_crossentropy,
 )
+from ._ctc import ctc_decode, ctc_loss
 from ._statistics import batch_normalization, moments, psnr
 from ._windows import average_pool, conv, conv_transpose, depthwise_conv, max_pool, separable_conv
