@@ -238,7 +238,7 @@ static void add_method(Arena *arena, const Plan *plan, const PlanFunction *funct
     signature->name = copy_string(arena, function->source->name);
     signature->nesting = copy_string(arena, function->source->nesting);
     signature->workspace = size_text(&tables, function->workspace);
-    signature->flops = "?";
+    signature->flops = arena_strdup(arena, function->source->flops ? function->source->flops : "?");
 }
 
 /* The model as a whole. */
