@@ -1,0 +1,1 @@
+"""Hunts for miscompiles: `python -m random_programs --help`, in the folder tests."""
