@@ -33,7 +33,8 @@ GROUPS = {
     "products": [
         "x @ y[0].t()", "x @ y.transpose(1, 2)", "x[0, 0] @ y[0, 0]", "x[0] @ y[0, 0]",
         "x[0, 0] @ y[0].t()", "torch.einsum('tbi,tbj->ij', x, y)", "torch.outer(x[0, 0], y[1, 0])",
-        "F.conv1d(x, y[:2, :, :2], y[0, 0, :2], padding=1)", "F.conv2d(x[None], y[None, :, :2, :2])",
+        "F.conv1d(x, y[:2, :, :2], y[0, 0, :2], padding=1)",
+        "F.conv2d(x[None], y[None, :, :2, :2])",
         "F.conv_transpose1d(x, y.transpose(0, 1)[:, :2], stride=2)",
         "F.conv1d(x.transpose(1, 2), y[:2, :2].permute(2, 0, 1), groups=2, dilation=2)",
     ],

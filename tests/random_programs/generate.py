@@ -1,7 +1,7 @@
 """Writes random recurrent programs, each a module with forward(x, words, lengths).
 
-x is [T, B, FEATURES], words [T, B] and lengths [B]. A program depends on its seed alone. Values stay
-of order 1 and branch only on the inputs, so that rounding cannot change a result by much.
+x is [T, B, FEATURES], words [T, B] and lengths [B]. A program depends on its seed alone. Values
+stay of order 1 and branch only on the inputs, so that rounding cannot change a result by much.
 """
 
 import random
@@ -17,7 +17,8 @@ UNARY = (
     "{}.sin()", "{}.tanh() ** 2", "(-{}.abs()).exp()", "{}.softmax(-1)", "{}.log_softmax(1) / 4",
     "{}.flip(1)", "{}.flip(0)", "{}.roll(1, 1)", "{}.cumsum(1) / 4", "{}.t().tanh().t()",
     "{}.double().cos().to(x.dtype)", "{}.unsqueeze(1).squeeze(1)", "{}.detach()",
-    "{0}.reshape(-1).tanh().view({0}.shape)", "{0} - {0}.mean(0)", "{0} - {0}.amax(1, keepdim=True)",
+    "{0}.reshape(-1).tanh().view({0}.shape)", "{0} - {0}.mean(0)",
+    "{0} - {0}.amax(1, keepdim=True)",
     "{0} * torch.rsqrt({0}.pow(2).mean(-1, keepdim=True) + 0.5)",
 )  # fmt: skip
 BINARY = (
