@@ -46,6 +46,7 @@ bool pass_cse(PassContext *context);
 bool pass_dce(PassContext *context);
 bool pass_hoist(PassContext *context);
 bool pass_append(PassContext *context);
+bool pass_flops(PassContext *context);
 bool pass_last(PassContext *context);
 bool pass_scale(PassContext *context);
 bool pass_split(PassContext *context);

@@ -35,6 +35,7 @@ static const Pass pipeline[] = {
     {"gradient", pass_gradient, true}, /* reverse-mode differentiation */
     {"freeze", pass_freeze, true},     /* globals that nothing stores become constants */
     {"clean", pass_clean, false},
+    {"flops", pass_flops, true},    /* counts the work, while loops are as they were written */
     {"append", pass_append, false}, /* growing lists become writes into their final buffer */
     {"scale", pass_scale, false},   /* a scale after a product moves into its weights */
     {"clean", pass_clean, false},
