@@ -70,7 +70,8 @@ static size_t byte_count(Evaluator *evaluator, const Known *tensor) {
 
 /* The value's type laid densely over `data`. */
 static Known dense(Evaluator *evaluator, const IrValue *value, const void *data) {
-    Known tensor = {.array = {(void *)data, value->type.dtype}, .rank = value->type.rank};
+    Known tensor = {.array = {.data = (void *)data, .dtype = value->type.dtype},
+                    .rank = value->type.rank};
     uint64_t stride = 1;
     for (int axis = tensor.rank - 1; axis >= 0; axis--) {
         tensor.shape[axis] = integer(evaluator, value->type.shape[axis]);
