@@ -11,7 +11,7 @@
 
 #define SAME_NUMBER(id, name, bytes) _Static_assert((int)RNNC_##id == (int)DTYPE_##id, name);
 DTYPES(SAME_NUMBER)
-_Static_assert((int)RNNC_MAX_RANK == (int)MAX_RANK, "the ranks agree");
+_Static_assert(RNNC_MAX_RANK - MAX_RANK == 0, "the ranks agree");
 
 struct RnncModel {
     const RnncDescriptor *descriptor;

@@ -66,12 +66,13 @@ static bool event_poll(Event *event, unsigned count) {
 static void event_await(Event *event, unsigned count) {
     if (event_poll(event, count))
         return;
-    double start = rt_now();
-    for (double waited = 0; waited < YIELD_SECONDS; waited = rt_now() - start) {
+    double start = rt_now(), waited = 0;
+    while (waited < YIELD_SECONDS) {
         if (event_poll(event, count))
             return;
         if (waited > SPIN_SECONDS)
             sched_yield();
+        waited = rt_now() - start;
     }
     atomic_store(&event->has_sleeper, true);
     while (atomic_load(&event->count) != count)

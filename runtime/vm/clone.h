@@ -26,7 +26,10 @@ static inline bool vm_has_wide_vectors(void) {
         body arguments;                                                                            \
     }                                                                                              \
     void name parameters {                                                                         \
-        (vm_has_wide_vectors() ? name##_wide : name##_narrow) arguments;                           \
+        if (vm_has_wide_vectors())                                                                 \
+            name##_wide arguments;                                                                 \
+        else                                                                                       \
+            name##_narrow arguments;                                                               \
     }
 
 #endif

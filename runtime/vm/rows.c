@@ -6,7 +6,7 @@
 
 #define EACH(statement)                                                                            \
     for (int i = 0; i < count; i++)                                                                \
-        statement;                                                                                 \
+        (statement);                                                                               \
     break
 
 #define MAXIMUM(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))

@@ -3,7 +3,9 @@
 
 #define REAL_BYTES ((int)sizeof(Real))
 #define LANES (VECTOR_BYTES / REAL_BYTES)
+#define Element NAME(Element)
 #define Vector NAME(Vector)
+typedef Real RT_ELEMENT Element;
 typedef Real Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 
 /* Without a WIDEN of its own, a narrower type is converted lane by lane, out of line. */
@@ -13,7 +15,7 @@ typedef Real Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_al
 TARGET __attribute__((noinline)) static Vector NAME(convert)(const char *packed, DType dtype) {
     Vector vector = {0};
     for (int lane = 0; lane < LANES; lane++)
-        vector[lane] = (Real)rt_real_at(packed, dtype, lane);
+        vector[lane] = rt_real_at(packed, dtype, lane);
     return vector;
 }
 #endif
@@ -39,8 +41,8 @@ TARGET __attribute__((noinline)) static void NAME(write)(const Block *block, con
             result[v] = sum;
         }
         for (int i = count - count % LANES; i < count; i++) {
-            Real before = block->adds ? (Real)rt_real_at(result, REAL_DTYPE, i) : 0;
-            rt_set_real(result, REAL_DTYPE, i, before + (Real)rt_real_at(sums, REAL_DTYPE, i));
+            Real before = block->adds ? ((Element *)result)[i] : 0;
+            ((Element *)result)[i] = before + ((const Element *)sums)[i];
         }
     }
 }
@@ -65,8 +67,7 @@ TARGET RT_INLINE void NAME(tile)(const Block *block, DType dtype, int height, in
         for (int place = 0; place < height * vectors; place++) {
             int r = place / vectors, v = place % vectors;
             const char *packed = strips[v / 2] + k * step + v % 2 * vector_bytes;
-            sums[place] +=
-                (Real)rt_real_at(rows[r], REAL_DTYPE, offset) * NAME(widen)(packed, dtype);
+            sums[place] += ((const Element *)rows[r])[offset] * NAME(widen)(packed, dtype);
         }
     }
     /* The address of `sums` is never taken, so it stays in registers. */
@@ -112,6 +113,7 @@ TARGET static void NAME(multiply)(const Block *block, int64_t first) {
 }
 
 #undef LANES
+#undef Element
 #undef Vector
 #undef NAME
 #undef Real
