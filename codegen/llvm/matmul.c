@@ -9,6 +9,7 @@ enum {
     FEW_ROWS = 3, /* up to here a product is one tile high, and wide to make up for it */
     BLOCK_ROWS = 16 * TILE_MAX_ROWS,
     BLOCK_DEPTH = 512,
+    BLOCK_PAIRS = 256, /* the most whose sum fits an i32 */
 };
 
 typedef struct {
@@ -26,6 +27,10 @@ typedef struct {
 typedef struct {
     int least, most;
 } Heights;
+
+static Value advance(Emitter *e, const Strided *ref, Value address, Value elements) {
+    return emit_offset(e, lower_stored_type(e, ref->dtype), address, elements);
+}
 
 static Value product_of(Emitter *e, const Value *factors, int count) {
     Value product = emit_int(e, 1);
@@ -50,12 +55,11 @@ static void fill_row_entry(const Matmul *m, Value table, Value entry, Value row)
         row = emit_div(e, row, m->left->shape[first + axis]);
     }
     position[0] = row;
-    Type element = lower_stored_type(e, m->tile.dtype);
     Value left = lower_distance(e, position, m->left->strides + first, m->row_rank);
     Value result = lower_distance(e, position, m->result->strides + first, m->row_rank);
     Value slot = emit_offset(e, e->pointer, table, emit_times(e, entry, 2));
-    emit_store(e, emit_offset(e, element, m->left_first, left), slot);
-    emit_store(e, emit_offset(e, element, m->result_first, result),
+    emit_store(e, advance(e, m->left, m->left_first, left), slot);
+    emit_store(e, advance(e, m->result, m->result_first, result),
                emit_offset(e, e->pointer, slot, emit_int(e, 1)));
 }
 
@@ -110,8 +114,7 @@ static void emit_group(const Matmul *m, Tile tile, Value panel, int panels, Valu
     Emitter *e = m->e;
     tile.panels = panels;
     tile.column = emit_times(e, panel, tile.width);
-    tile.packed = emit_offset(e, lower_stored_type(e, tile.packed_dtype), tile.packed,
-                              emit_mul(e, panel, tile.panel_stride));
+    tile.packed = advance(e, m->packed, tile.packed, emit_mul(e, panel, tile.panel_stride));
     if (m->may_be_ragged)
         tile.is_ragged =
             emit_less(e, m->column_count, emit_plus(e, tile.column, (int64_t)panels * tile.width));
@@ -147,19 +150,27 @@ static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights)
     emit_loop_end(e, &loop);
 }
 
+/* Along the first axis, each position of which stands for `inner` of the depth. */
+static int64_t block_depth(const Tile *tile, Value inner) {
+    if (tile->left_dtype == DTYPE_I16)
+        return BLOCK_PAIRS;
+    int64_t each = BLOCK_DEPTH;
+    emit_is_constant(inner, &each);
+    int64_t step = each > 0 && each < BLOCK_DEPTH ? BLOCK_DEPTH / each : 1;
+    /* A little too deep is better than a second, shallow block. */
+    int64_t extent = 0;
+    return emit_is_constant(tile->depth[0], &extent) && extent < 2 * step ? 2 * step : step;
+}
+
 /* Blocks divide the first axis of the depth. Even an empty depth has one, which writes zeros. */
 static void emit_depth_blocks(const Matmul *m, Value table, Value rows, Heights heights) {
     Emitter *e = m->e;
     Tile tile = m->tile;
     Value inner = product_of(e, tile.depth + 1, tile.depth_rank - 1);
-    int64_t known_inner = BLOCK_DEPTH;
-    emit_is_constant(inner, &known_inner);
-    int64_t step = known_inner > 0 && known_inner < BLOCK_DEPTH ? BLOCK_DEPTH / known_inner : 1;
     Value extent = tile.depth[0];
+    int64_t step = block_depth(&tile, inner);
     int64_t known_extent = 0;
-    if (emit_is_constant(extent, &known_extent) && known_extent < 2 * step)
-        step *= 2; /* a little too deep is better than a second, shallow block */
-
+    emit_is_constant(extent, &known_extent);
     Loop block = emit_loop_begin(e, emit_int(e, 0), emit_max(e, extent, emit_int(e, 1)), step);
     tile.row_table = table;
     tile.depth[0] = known_extent > 0 && known_extent % step == 0
@@ -167,8 +178,8 @@ static void emit_depth_blocks(const Matmul *m, Value table, Value rows, Heights 
                         : emit_min(e, emit_sub(e, extent, block.index), emit_int(e, step));
     tile.adds = emit_unequal(e, block.index, emit_int(e, 0));
     tile.left_start = emit_mul(e, block.index, tile.left_strides[0]);
-    tile.packed = emit_offset(e, lower_stored_type(e, tile.packed_dtype), m->packed_first,
-                              emit_times(e, emit_mul(e, block.index, inner), tile.width));
+    tile.packed = advance(e, m->packed, m->packed_first,
+                          emit_times(e, emit_mul(e, block.index, inner), tile.packed_width));
     emit_groups(m, tile, rows, heights);
     emit_loop_end(e, &block);
 }
@@ -202,8 +213,16 @@ static void emit_by_row_count(const Matmul *m, int least) {
 }
 
 static Value batch_start(const Matmul *m, const Strided *ref, const Value *position) {
-    return emit_offset(m->e, lower_stored_type(m->e, ref->dtype), ref->first,
-                       lower_distance(m->e, position, ref->strides, m->batch_rank));
+    return advance(m->e, ref, ref->first,
+                   lower_distance(m->e, position, ref->strides, m->batch_rank));
+}
+
+static void count_in_pairs(Emitter *e, Tile *tile) {
+    tile->width /= 2;
+    tile->depth[0] = emit_div(e, tile->depth[0], emit_int(e, 2));
+    tile->depth_factor = tile->depth_factor % 2 == 0 ? tile->depth_factor / 2 : 1;
+    tile->pair_stride = tile->left_strides[0];
+    tile->left_strides[0] = emit_times(e, tile->pair_stride, 2);
 }
 
 static void describe(Matmul *m, const PlanStatement *statement) {
@@ -215,18 +234,24 @@ static void describe(Matmul *m, const PlanStatement *statement) {
     *tile = (Tile){
         .dtype = m->result->dtype,
         .packed_dtype = m->packed->dtype,
-        .width = (int)packed->shape[packed->rank - 1]->value,
+        .left_dtype = m->left->dtype,
+        .packed_width = (int)packed->shape[packed->rank - 1]->value,
         .depth_rank = statement->depth > 0 ? statement->depth : 1,
         .depth_factor = statement->depth > 0 ? lower_known_factor(left->shape[left->rank - 1]) : 1,
         .depth = {emit_int(e, 1)},
         .left_strides = {emit_int(e, 0)},
+        .pair_stride = emit_int(e, 0),
         .is_ragged = LLVMConstNull(e->i1),
     };
     for (int axis = 0; axis < statement->depth; axis++) {
         tile->depth[axis] = m->left->shape[last + axis];
         tile->left_strides[axis] = m->left->strides[last + axis];
     }
-    tile->panel_stride = emit_times(e, product_of(e, tile->depth, tile->depth_rank), tile->width);
+    tile->width = tile->packed_width;
+    if (tile->left_dtype == DTYPE_I16)
+        count_in_pairs(e, tile);
+    tile->panel_stride =
+        emit_times(e, product_of(e, tile->depth, tile->depth_rank), tile->packed_width);
     m->row_count = product_of(e, m->left->shape + m->batch_rank, m->row_rank);
     m->column_count = m->result->shape[last];
     m->panel_count =

@@ -5,14 +5,13 @@ enum {
     CHAINS = 8,
     MAX_WAYS = CHAINS / 2,
     PREFETCH_BYTES = 1024,
-    CACHE_LINE = 64,
 };
 
 /* A tile with too few sums keeps several sets of them, and deals the depth out among those ways. */
 typedef struct {
     Emitter *e;
     const Tile *tile;
-    Type element, packed_element;
+    Type element, left_element, packed_element;
     int ways;
     Value left[TILE_MAX_ROWS];
     Value sums[MAX_WAYS][TILE_MAX_ROWS][TILE_MAX_PANELS]; /* variables, each a panel wide */
@@ -23,36 +22,86 @@ static Value row_address(const Product *product, int row, bool of_result, Value 
     Value entry = emit_int(e, 2 * row + of_result);
     Value address =
         emit_load(e, e->pointer, emit_offset(e, e->pointer, product->tile->row_table, entry));
-    return emit_offset(e, product->element, address, offset);
+    return emit_offset(e, of_result ? product->element : product->left_element, address, offset);
+}
+
+static bool is_paired(const Tile *tile) {
+    return tile->left_dtype == DTYPE_I16;
+}
+
+/* bf16 widens fastest in place, as the two halves of an i32. That gives the even columns and then
+ * the odd ones, so the sums are in this order too until they are finished. */
+static bool is_dealt(const Tile *tile) {
+    return tile->packed_dtype == DTYPE_BF16 && tile->dtype == DTYPE_F32;
+}
+
+static Value widen_and_deal(Emitter *e, Value halves) {
+    int lanes = emit_lanes(halves);
+    Value pairs = LLVMBuildBitCast(e->builder, halves, emit_vector_type(e->i32, lanes / 2), "");
+    int picks[MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = lane;
+    Value even = emit_shift(e, pairs, 16);
+    return emit_bits(e, emit_shuffle(e, even, emit_mask(e, pairs, -0x10000), picks, lanes), e->f32);
+}
+
+static Value undeal(Emitter *e, Value sums) {
+    int lanes = emit_lanes(sums);
+    int picks[MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = lane / 2 + lane % 2 * (lanes / 2);
+    return emit_shuffle(e, sums, sums, picks, lanes);
 }
 
 static Value load_weights(const Product *product, int panel, Value packed_row) {
     Emitter *e = product->e;
     const Tile *tile = product->tile;
-    Value first = emit_offset(e, product->packed_element, tile->packed,
-                              emit_times(e, tile->panel_stride, panel));
-    Value address =
-        emit_offset(e, product->packed_element, first, emit_times(e, packed_row, tile->width));
+    Type element = product->packed_element;
+    Value first = emit_offset(e, element, tile->packed, emit_times(e, tile->panel_stride, panel));
+    Value address = emit_offset(e, element, first, emit_times(e, packed_row, tile->packed_width));
     if (tile->rows > 1)
         emit_prefetch(e, emit_offset(e, e->i8, address, emit_int(e, PREFETCH_BYTES)));
-    Value packed = emit_load(e, emit_vector_type(product->packed_element, tile->width), address);
-    return lower_cast(e, packed, tile->packed_dtype, tile->dtype);
+    Value packed = emit_load(e, emit_vector_type(element, tile->packed_width), address);
+    return is_dealt(tile) ? widen_and_deal(e, packed)
+                          : lower_cast(e, packed, tile->packed_dtype, tile->left_dtype);
+}
+
+/* An element of the left operand, or a pair of them, repeated for each column. */
+static Value load_factor(const Product *product, int row, Value offset) {
+    Emitter *e = product->e;
+    const Tile *tile = product->tile;
+    Value address = emit_offset(e, product->left_element, product->left[row], offset);
+    if (!is_paired(tile))
+        return emit_splat(e, emit_load(e, product->element, address), tile->width);
+    Strided left = {.dtype = DTYPE_I16, .first = address};
+    Value pair = lower_load(e, &left, NULL, tile->pair_stride, (Lanes){.count = 2});
+    Value pairs = emit_splat(e, LLVMBuildBitCast(e->builder, pair, e->i32, ""), tile->width);
+    return LLVMBuildBitCast(e->builder, pairs, emit_vector_type(e->i16, tile->packed_width), "");
+}
+
+/* LLVM knows this pattern as x86's pmaddwd. */
+static Value add_pair_products(Emitter *e, Value a, Value b, Value sums) {
+    Value products =
+        emit_mul(e, emit_convert(e, LLVMSExt, a, e->i32), emit_convert(e, LLVMSExt, b, e->i32));
+    int lanes = emit_lanes(sums);
+    Value firsts = emit_slice(e, products, 0, 2, lanes);
+    return emit_add(e, emit_add(e, firsts, emit_slice(e, products, 1, 2, lanes)), sums);
 }
 
 /* One position of the depth. */
 static void multiply(const Product *product, int way, Value left_offset, Value packed_row) {
     Emitter *e = product->e;
     const Tile *tile = product->tile;
+    Value (*mul_add)(Emitter *, Value, Value, Value) =
+        is_paired(tile) ? add_pair_products : emit_mul_add;
     Value factors[TILE_MAX_ROWS] = {NULL};
     for (int panel = 0; panel < tile->panels; panel++) {
         Value weights = load_weights(product, panel, packed_row);
         for (int row = 0; row < tile->rows; row++) {
-            if (!factors[row]) {
-                Value address = emit_offset(e, product->element, product->left[row], left_offset);
-                factors[row] = emit_splat(e, emit_load(e, product->element, address), tile->width);
-            }
+            if (!factors[row])
+                factors[row] = load_factor(product, row, left_offset);
             Value sum = product->sums[way][row][panel];
-            emit_set(e, sum, emit_mul_add(e, factors[row], weights, emit_get(e, sum)));
+            emit_set(e, sum, mul_add(e, factors[row], weights, emit_get(e, sum)));
         }
     }
 }
@@ -96,6 +145,13 @@ static Value total(const Product *product, int row, int panel, int first_way, in
         return emit_get(product->e, product->sums[first_way][row][panel]);
     return emit_add(product->e, total(product, row, panel, first_way, ways / 2),
                     total(product, row, panel, first_way + ways / 2, ways / 2));
+}
+
+static Value columns_of(const Product *product, int row, int panel) {
+    Value sums = total(product, row, panel, 0, product->ways);
+    if (is_paired(product->tile))
+        return emit_convert(product->e, LLVMSIToFP, sums, product->element);
+    return is_dealt(product->tile) ? undeal(product->e, sums) : sums;
 }
 
 /* Moves between a sum and the result. A ragged one of a width that is not known goes through the
@@ -142,25 +198,25 @@ static void transfer_all(const Product *product, Value (*sums)[TILE_MAX_PANELS],
     emit_end_if(e, &ragged);
 }
 
-static void new_sums(const Product *product, Value (*sums)[TILE_MAX_PANELS]) {
-    Value zeros = LLVMConstNull(emit_vector_type(product->element, product->tile->width));
+static void new_sums(const Product *product, Value (*sums)[TILE_MAX_PANELS], Type element) {
+    Value zeros = LLVMConstNull(emit_vector_type(element, product->tile->width));
     for (int row = 0; row < product->tile->rows; row++)
         for (int panel = 0; panel < product->tile->panels; panel++)
             sums[row][panel] = emit_variable(product->e, zeros);
 }
 
 /* The earlier blocks' result is added last, so that rounding errors grow with the block only. */
-static void finish(Product *product) {
+static void finish(const Product *product) {
     Emitter *e = product->e;
     const Tile *tile = product->tile;
-    Value(*sums)[TILE_MAX_PANELS] = product->sums[0];
+    Value sums[TILE_MAX_ROWS][TILE_MAX_PANELS];
     for (int row = 0; row < tile->rows; row++)
         for (int panel = 0; panel < tile->panels; panel++)
-            emit_set(e, sums[row][panel], total(product, row, panel, 0, product->ways));
+            sums[row][panel] = emit_variable(e, columns_of(product, row, panel));
     if (!emit_is(tile->adds, 0)) {
         Value earlier[TILE_MAX_ROWS][TILE_MAX_PANELS];
         Branch adds = emit_if(e, tile->adds);
-        new_sums(product, earlier);
+        new_sums(product, earlier, product->element);
         transfer_all(product, earlier, false);
         for (int row = 0; row < tile->rows; row++)
             for (int panel = 0; panel < tile->panels; panel++)
@@ -177,13 +233,14 @@ static void emit_tile(Emitter *e, const Tile *tile) {
         .e = e,
         .tile = tile,
         .element = lower_stored_type(e, tile->dtype),
+        .left_element = lower_stored_type(e, tile->left_dtype),
         .packed_element = lower_stored_type(e, tile->packed_dtype),
         .ways = 1,
     };
     while (2 * tile->rows * tile->panels * product.ways < CHAINS)
         product.ways *= 2;
     for (int way = 0; way < product.ways; way++)
-        new_sums(&product, product.sums[way]);
+        new_sums(&product, product.sums[way], is_paired(tile) ? e->i32 : product.element);
     for (int row = 0; row < tile->rows; row++)
         product.left[row] = row_address(&product, row, false, tile->left_start);
     multiply_all(&product);
@@ -192,8 +249,9 @@ static void emit_tile(Emitter *e, const Tile *tile) {
 
 void lower_tile(Emitter *e, Tile tile) {
     Outline outline = {0};
-    Value *singles[] = {&tile.row_table,    &tile.left_start, &tile.column,    &tile.packed,
-                        &tile.panel_stride, &tile.adds,       &tile.is_ragged, &tile.ragged_width};
+    Value *singles[] = {&tile.row_table, &tile.left_start,   &tile.column,
+                        &tile.packed,    &tile.panel_stride, &tile.adds,
+                        &tile.is_ragged, &tile.ragged_width, &tile.pair_stride};
     for (int i = 0; i < COUNT_OF(singles); i++)
         emit_capture(e, &outline, singles[i], 1);
     emit_capture(e, &outline, tile.depth, tile.depth_rank);

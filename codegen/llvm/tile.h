@@ -6,11 +6,13 @@
 
 enum { TILE_MAX_ROWS = 6, TILE_MAX_PANELS = 4 };
 
-/* Multiplies `rows` rows by `panels` neighbouring panels, over a block of the depth. */
+/* Multiplies `rows` rows by `panels` neighbouring panels, over a block of the depth. Where the left
+ * operand is i16, each position of the depth is a pair, and the sums are exact. */
 typedef struct {
-    DType dtype, packed_dtype;
+    DType dtype, left_dtype, packed_dtype;
     int rows, panels;
-    int width; /* of a panel */
+    int width;        /* columns in a panel */
+    int packed_width; /* elements in a row of a panel */
     int depth_rank;
     int64_t depth_factor; /* the last axis of the depth is a multiple of this */
 
@@ -20,6 +22,7 @@ typedef struct {
     Value packed;     /* the block's start in the first panel */
     Value panel_stride;
     Value depth[MAX_RANK], left_strides[MAX_RANK]; /* of the block */
+    Value pair_stride;                             /* from the first of a pair to the second */
     Value adds;      /* an i1: whether to add to the result instead of replacing it */
     Value is_ragged; /* an i1: whether the last panel is cut short, to: */
     Value ragged_width;
