@@ -74,10 +74,18 @@ static Value to_f16(Emitter *e, Value real) {
     return emit_convert(e, LLVMTrunc, emit_or(e, result, sign), e->i16);
 }
 
-/* As in the VM: it saturates at the limits of i64, NaN gives 0, and narrower types wrap. */
+/* As in the VM: it saturates at the limits of i64, NaN gives 0, and narrower types wrap. Most
+ * targets have a vector instruction only for what fits an i32. */
 static Value to_integer(Emitter *e, Value real, DType to) {
+    Value small = emit_convert(e, LLVMFPToSI, real, e->i32);
+    Value result = emit_variable(e, lower_cast(e, small, DTYPE_I32, to));
+    Value fits = emit_less(e, emit_unary(e, "llvm.fabs", real), emit_real_like(real, 0x1p31));
+    Branch is_large = emit_if_rarely(e, emit_any(e, emit_not(e, fits)));
     Type types[] = {emit_type_like(real, e->i64), LLVMTypeOf(real)};
-    return lower_cast(e, emit_intrinsic(e, "llvm.fptosi.sat", types, 2, &real, 1), DTYPE_I64, to);
+    Value large = emit_intrinsic(e, "llvm.fptosi.sat", types, 2, &real, 1);
+    emit_set(e, result, lower_cast(e, large, DTYPE_I64, to));
+    emit_end_if(e, &is_large);
+    return emit_get(e, result);
 }
 
 Value lower_cast(Emitter *e, Value value, DType from, DType to) {

@@ -65,6 +65,8 @@ Value emit_select(Emitter *e, Value condition, Value yes, Value no);
 
 Value emit_and(Emitter *e, Value a, Value b);
 Value emit_or(Emitter *e, Value a, Value b);
+Value emit_not(Emitter *e, Value a);
+Value emit_any(Emitter *e, Value conditions); /* of the lanes */
 Value emit_mask(Emitter *e, Value integer, int64_t bits);
 Value emit_shift(Emitter *e, Value integer, int left); /* a negative count shifts zeros in */
 

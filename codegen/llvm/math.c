@@ -76,11 +76,9 @@ static Value call_libm(Emitter *e, Op op, const Value *operands, Value wanted, V
 /* `result` is right in the lanes where `is_usual` is set. libm computes the others. */
 static Value mend_with_libm(Emitter *e, Op op, const Value *operands, Value is_usual,
                             Value result) {
-    Value is_unusual = LLVMBuildNot(e->builder, is_usual, "");
+    Value is_unusual = emit_not(e, is_usual);
     Value mended = emit_variable(e, result);
-    Branch any = emit_if_rarely(e, emit_lanes(result) == 1
-                                       ? is_unusual
-                                       : emit_unary(e, "llvm.vector.reduce.or", is_unusual));
+    Branch any = emit_if_rarely(e, emit_any(e, is_unusual));
     emit_set(e, mended, call_libm(e, op, operands, is_unusual, result));
     emit_end_if(e, &any);
     return emit_get(e, mended);

@@ -8,6 +8,7 @@
 enum {
     FEW_ROWS = 3, /* up to here a product is one tile high, and wide to make up for it */
     BLOCK_ROWS = 16 * TILE_MAX_ROWS,
+    LONG_PANEL_BYTES = 4096,
     BLOCK_DEPTH = 512,
     BLOCK_PAIRS = 256, /* the most whose sum fits an i32 */
 };
@@ -40,8 +41,13 @@ static Value product_of(Emitter *e, const Value *factors, int count) {
 }
 
 /* A panel is two registers wide. Beside the sums, registers hold one panel's weights and, if there
- * is a second panel to use them on, every row's factor. More than four streams gain nothing. */
+ * is a second panel to use them on, every row's factor. A single row is bound by reading, and with
+ * long panels it takes few at once, so that more of them are still cached when it turns back. */
 static int panels_per_tile(const Matmul *m, int rows) {
+    int64_t elements = 0;
+    emit_is_constant(m->tile.panel_stride, &elements);
+    if (rows == 1 && elements * dtype_bytes(m->tile.packed_dtype) >= LONG_PANEL_BYTES)
+        return 2;
     int panels = (m->e->options->target.registers - rows - 2) / (2 * rows);
     return panels < 1 ? 1 : panels < TILE_MAX_PANELS ? panels : TILE_MAX_PANELS;
 }

@@ -188,7 +188,7 @@ static void lower_reserve(Frame *frame, const PlanRef *ref) {
 static void lower_check(Frame *frame, const PlanStatement *statement) {
     Emitter *e = frame->e;
     const Sizes *sizes = &statement->sizes;
-    Branch failed = emit_if_rarely(e, LLVMBuildNot(e->builder, holds(frame, sizes->items[0]), ""));
+    Branch failed = emit_if_rarely(e, emit_not(e, holds(frame, sizes->items[0])));
     Value arguments[] = {frame->call, emit_int(e, statement->site),
                          array_of_sizes(frame, sizes->items + 1, sizes->count - 1)};
     emit_call_external(e, "rt_fail", e->none, arguments, COUNT_OF(arguments));

@@ -170,6 +170,14 @@ Value emit_or(Emitter *e, Value a, Value b) {
     return LLVMBuildOr(e->builder, a, b, "");
 }
 
+Value emit_not(Emitter *e, Value a) {
+    return LLVMBuildNot(e->builder, a, "");
+}
+
+Value emit_any(Emitter *e, Value conditions) {
+    return is_vector(conditions) ? emit_unary(e, "llvm.vector.reduce.or", conditions) : conditions;
+}
+
 Value emit_mask(Emitter *e, Value integer, int64_t bits) {
     return emit_and(e, integer, emit_int_like(integer, bits));
 }

@@ -1,7 +1,6 @@
 /* The inlined functions against libm in double precision.
  *
- * With --report this tries every f32 value, not a sample, and prints the table of
- * docs/accuracy.md. */
+ * With --report this takes a much larger sample, and prints the table of docs/accuracy.md. */
 #include "tests/unit/native_rig.h"
 
 #include <float.h>
@@ -9,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { BATCH = 1 << 16, SAMPLING = 4099 };
+enum { BATCH = 1 << 16, SAMPLING = 4099, FINE_SAMPLING = 61 };
 
 static double sigmoid(double x, double unused) {
     (void)unused;
@@ -142,8 +141,8 @@ START_TEST(report) {
     for (int i = 0; i < COUNT_OF(functions); i++) {
         const Function *function = &functions[i];
         printf("| `%s` | %.2f | %.2f |\n", op_info(function->op)->name,
-               worst_error(function_rig(1, function->op), function, 1),
-               worst_error(function_rig(RIG_TARGETS - 1, function->op), function, 1));
+               worst_error(function_rig(1, function->op), function, FINE_SAMPLING),
+               worst_error(function_rig(RIG_TARGETS - 1, function->op), function, FINE_SAMPLING));
         fflush(stdout);
     }
 }

@@ -156,7 +156,49 @@ START_TEST(narrow_weights_are_widened) {
         }
 }
 
+/* Pair k / 2 of column n lies at [n / w, k / 2, 2 * (n % w) + k % 2]. The largest values show
+ * whether a sum overflows. */
+START_TEST(integers_are_multiplied_in_pairs) {
+    enum { ROWS = 11, DEPTH = 1100, COLUMNS = 70 };
+    for (int variant = 0; variant < 2 * RIG_TARGETS; variant++) {
+        Rig *rig = rig_create(variant / 2, PLAN_MATMUL);
+        int width = panel_width(rig), panels = (COLUMNS + width - 1) / width;
+        int row_stride = variant % 2 ? 1 : DEPTH, depth_stride = variant % 2 ? ROWS : 1;
+        Size rows = rig_symbol(rig);
+        rig_ref(rig, DTYPE_I16, 2, (Size[]){rows, rig_constant(rig, DEPTH)},
+                (Size[]){rig_constant(rig, row_stride), rig_constant(rig, depth_stride)}, NULL);
+        Size packing[] = {rig_constant(rig, panels), rig_constant(rig, DEPTH / 2),
+                          rig_constant(rig, 2L * width)};
+        rig_ref(rig, DTYPE_I8, 3, packing, NULL, NULL);
+        rig_ref(rig, DTYPE_F32, 2, (Size[]){rows, rig_constant(rig, COLUMNS)}, NULL, NULL);
+        rig->statement.depth = 1;
+        VEC_PUSH(test_arena, &rig->statement.sizes, rig_constant(rig, 0));
+
+        int16_t *left = rig_memory(rig, 0, (int64_t)ROWS * DEPTH);
+        int8_t *packed = rig_memory(rig, 1, (int64_t)panels * DEPTH * width);
+        for (int i = 0; i < ROWS * DEPTH; i++)
+            left[i] = (int16_t)(INT16_MAX - i * 7 % 101);
+        for (int i = 0; i < panels * DEPTH * width; i++)
+            packed[i] = (int8_t)(INT8_MAX - i % 11);
+        for (rig->sizes[0] = 1; rig->sizes[0] <= ROWS; rig->sizes[0]++) {
+            const float *result = rig_memory(rig, 2, rig->sizes[0] * COLUMNS);
+            rig_run(rig);
+            int wrong = 0;
+            for (int i = 0; i < rig->sizes[0] * COLUMNS; i++) {
+                int row = i / COLUMNS, n = i % COLUMNS;
+                double sum = 0;
+                for (int k = 0; k < DEPTH; k++)
+                    sum += left[row * row_stride + k * depth_stride] *
+                           packed[(n / width * DEPTH + k / 2 * 2) * width + n % width * 2 + k % 2];
+                wrong += !(fabs(result[i] / sum - 1) < 2e-7);
+            }
+            ck_assert_int_eq(wrong, 0);
+        }
+    }
+}
+
 int main(void) {
     return SUITE_RUN("native products", any_number_of_rows, any_sizes_at_run_time,
-                     fixed_sizes_and_windows, narrow_weights_are_widened);
+                     fixed_sizes_and_windows, narrow_weights_are_widened,
+                     integers_are_multiplied_in_pairs);
 }
