@@ -162,6 +162,8 @@ typedef struct {
     Arena *arena;
     Diag *diag;
     Map names;
+    bool keeps_private_names; /* for TorchScript's code, where `torch.__derive_index` means just
+                                 that */
 } Syntax;
 
 /* The one copy of a name. */

@@ -19,12 +19,12 @@ static bool refuse(const Scope *scope, const Ast *node, const char *message) {
 
 static void mangle(const Scope *scope, Ast *node) {
     const char *name = node->name;
-    if (!scope->class_name || name[0] != '_' || name[1] != '_')
+    Syntax *syntax = scope->parser->syntax;
+    if (!scope->class_name || name[0] != '_' || name[1] != '_' || syntax->keeps_private_names)
         return;
     const char *owner = scope->class_name + strspn(scope->class_name, "_");
     if (!*owner || strcmp(name + strlen(name) - 2, "__") == 0)
         return;
-    Syntax *syntax = scope->parser->syntax;
     node->name = syntax_intern(syntax, arena_printf(syntax->arena, "_%s%s", owner, name));
 }
 

@@ -146,6 +146,10 @@ def setitem(a: Any, b: Any, c: Any, /) -> None:
     a[b] = c
 
 
+def delitem(a: Any, b: Any, /) -> None:
+    del a[b]
+
+
 def _getter(get: Callable, keys: tuple) -> Callable:
     if len(keys) == 1:
         return lambda holder: get(holder, keys[0])
