@@ -25,7 +25,7 @@ def outcome(compute):
 CHECK = """
 def check(x):
     seen = [(text, outcome(compute), expected) for text, compute, expected in CASES]
-    wrong = [f"{text} gave {got}, not {expected}" for text, got, expected in seen if got != expected]
+    wrong = [f"{text} gave {got}, not {right}" for text, got, right in seen if got != right]
     assert not wrong, "\\n".join(wrong)
     return x
 """

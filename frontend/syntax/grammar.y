@@ -13,6 +13,8 @@
 %locations
 %param {Parser *parser}
 
+%initial-action { (void)yynerrs; }
+
 %code requires {
 #include "frontend/syntax/parser.h"
 }

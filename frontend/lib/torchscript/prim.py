@@ -1,7 +1,6 @@
 """`ops.prim`: raising, and reading what Python spells as an attribute or a builtin."""
 
 import builtins
-from builtins import abs, max, min  # noqa: F401
 from typing import Any
 
 import _prim
@@ -10,6 +9,7 @@ from .calls import DTYPES
 from .scalars import as_scalar
 
 NumToTensor = as_scalar
+abs, max, min = builtins.abs, builtins.max, builtins.min
 
 
 def RaiseException(message: str, name: str | None = None) -> None:
