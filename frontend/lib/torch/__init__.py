@@ -4,7 +4,7 @@ This file only gathers names. Each is loaded when a model first uses it, and eac
 `op` is also a method of Tensor, with an in-place form. docs/ops.md lists them all.
 """
 
-from . import autograd, cuda, fft, jit, linalg, nn, optim, special
+from . import autograd, cuda, distributions, fft, jit, linalg, nn, optim, special
 from ._activation import celu, hardshrink, prelu, relu, selu, threshold
 from ._compare import INFINITY as inf
 from ._compare import (

@@ -1,0 +1,12 @@
+"""Probability distributions."""
+
+from . import categorical, normal
+from ._common import (
+    Bernoulli,
+    Categorical,
+    Distribution,
+    Independent,
+    Normal,
+    OneHotCategorical,
+    Uniform,
+)

@@ -1,0 +1,122 @@
+"""nn.Module, the containers, and the layers that are not recurrent or windowed."""
+
+import pytest
+from sweep import expressions
+
+EACH = """
+    from torch.nn import utils
+
+    class Each(nn.ModuleList):
+        def forward(self, x):
+            return [layer(x) for layer in self]
+"""
+
+CONTAINERS = """
+    import copy
+    from collections import OrderedDict
+
+    class Twice(nn.Sequential):
+        def __init__(self):
+            super().__init__(nn.Linear(3, 3))
+            self.last = nn.Tanh()
+
+        def forward(self, x):
+            return super().forward(super().forward(x))
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.chain = nn.Sequential(OrderedDict(a=nn.Linear(3, 3), b=nn.ReLU(), c=Twice()))
+            self.layers = nn.ModuleList([nn.Linear(3, 3), None])
+            self.layers += [copy.deepcopy(self.chain)]
+            self.layers.insert(0, nn.LayerNorm(3))
+            self.named = nn.ModuleDict({"z": nn.Linear(3, 3), "a": nn.Identity()})
+            self.scales = nn.ParameterList([torch.ones(3), nn.Parameter(torch.ones(1))])
+            self.shifts = nn.ParameterDict({"up": nn.Parameter(torch.zeros(3))})
+            self.tied = nn.Linear(3, 3, bias=False)
+            self.tied.weight = self.chain.a.weight
+            self.register_buffer("ramp", torch.arange(3.0), persistent=False)
+            self.level = nn.Buffer(torch.ones(3))
+            self._modules["late"] = nn.Linear(3, 2)
+            self.late.register_forward_hook(lambda module, args, result: result + 1)
+            self.late.register_forward_pre_hook(lambda module, args: args[0] * 2)
+            self.apply(self.initialise)
+
+        def initialise(self, module):
+            if isinstance(module, nn.Linear):
+                nn.init.orthogonal_(module.weight, nn.init.calculate_gain("tanh"))
+
+        def forward(self, x):
+            for layer in [*self.layers[:-1], self.chain[1:], self.layers[-1], *self.named.values()]:
+                x = x if layer is None else layer(x)
+            x = self.tied(x * self.scales[0] * self.scales[-1] + self.shifts["up"])
+            names = [name for name, _ in self.named_parameters()]
+            sizes = {name: len(names) + k for k, name in enumerate(names)}
+            return self.late(x + self.ramp + self.level), sizes, len(list(self.modules()))
+"""
+
+ATTENDING = """
+    class Attending(nn.Module):
+        def __init__(self, **options):
+            super().__init__()
+            self.net = nn.Transformer(8, 2, 2, 1, 12, **options)
+
+        def forward(self, source, target):
+            mask = self.net.generate_square_subsequent_mask(target.size(1), dtype=target.dtype)
+            return self.net(source, target, tgt_mask=mask)
+"""
+
+
+def check_each(harness, layers, inputs, **options):
+    model = f"Each([{', '.join(expressions(layers))}])"
+    harness.check(model, inputs, EACH, engines=["so", "vm"], **options)
+
+
+def test_activations_and_layout(harness):
+    layers = """
+        nn.ReLU(); nn.ReLU6(); nn.LeakyReLU(0.3); nn.ELU(2); nn.CELU(2); nn.SELU(); nn.GELU('tanh')
+        nn.SiLU(); nn.Mish(); nn.Sigmoid(); nn.Tanh(); nn.LogSigmoid(); nn.Hardsigmoid(); nn.GLU(1)
+        nn.Hardswish(); nn.Hardtanh(0, 1); nn.Hardshrink(); nn.Softshrink(); nn.Tanhshrink()
+        nn.Softplus(2); nn.Softsign(); nn.Threshold(1, 2); nn.Softmax(1); nn.Softmin(2); nn.RReLU()
+        nn.LogSoftmax(-1); nn.Softmax2d(); nn.PReLU(4); nn.PReLU(); nn.Dropout(); nn.Dropout2d()
+        nn.AlphaDropout(); nn.Flatten(); nn.Unflatten(1, (2, 2)); nn.PixelShuffle(2); nn.Unfold(2)
+        nn.ZeroPad2d(1); nn.ConstantPad1d((1, 0), 2.0); nn.ReflectionPad2d((2, 1, 0, 1))
+        nn.ReplicationPad2d(2); nn.CircularPad2d(1); nn.Upsample(scale_factor=2)
+        nn.UpsamplingBilinear2d((4, 5))
+    """
+    check_each(harness, layers, "f32[B,4,T,3]")
+
+
+def test_layers_with_weights(harness):
+    layers = """
+        nn.Linear(6, 2); nn.Linear(6, 1, bias=False); nn.LayerNorm(6, bias=False); nn.RMSNorm(6)
+        nn.LayerNorm([4, 6], 0.1); nn.BatchNorm1d(4); nn.BatchNorm1d(4, 0.1, affine=False)
+        nn.BatchNorm1d(4, track_running_stats=False); nn.InstanceNorm1d(4, affine=True)
+        nn.InstanceNorm1d(4, track_running_stats=True); nn.LocalResponseNorm(2)
+        utils.weight_norm(nn.Linear(6, 3)); utils.weight_norm(nn.Conv1d(4, 2, 3), dim=None)
+        utils.parametrizations.weight_norm(nn.Conv1d(4, 2, 3), dim=2)
+        utils.weight_norm(nn.GRU(6, 3), 'weight_hh_l0'); utils.spectral_norm(nn.Linear(6, 3))
+        utils.remove_weight_norm(utils.weight_norm(nn.Linear(6, 3)))
+        utils.parametrizations.spectral_norm(nn.Linear(6, 3))
+    """
+    check_each(harness, layers, "f32[B,4,6]")
+
+
+def test_containers_and_the_tree(harness):
+    harness.check("Net()", "f32[B,3]", CONTAINERS, engines=["vm"])
+
+
+def test_batch_norm_tracks_statistics_in_training(harness):
+    source = """
+        class Adapting(nn.BatchNorm1d):
+            def forward(self, x):
+                self.train()
+                return super().forward(x), self.running_var, self.num_batches_tracked
+    """
+    harness.check("Adapting(4, momentum=None)", "f32[B,4,T]", source, calls=3, engines=["vm"])
+
+
+@pytest.mark.parametrize("options", ["", "norm_first=True, activation='gelu', bias=False"])
+def test_transformer(harness, options):
+    model = f"Attending(batch_first=True, {options})"
+    harness.check(model, "f32[B,5,8], f32[B,T,8]", ATTENDING, engines=["vm"])
