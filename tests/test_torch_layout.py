@@ -41,11 +41,16 @@ def test_padding_and_resampling(harness):
         F.pad(x, (2, 3, 1, 1), 'circular'); F.pixel_shuffle(x, 2); F.channel_shuffle(x, 2)
         F.pixel_unshuffle(x[..., :6], 2); F.unfold(x, (2, 3), 2, 1, (1, 2))
         F.fold(F.unfold(x, 3, padding=1), x.shape[2:], 3, padding=1)
-        F.interpolate(x, scale_factor=2); F.interpolate(x, (4, 9)); F.interpolate(x, (3, 4), mode='area')
-        F.interpolate(x, scale_factor=1.5, mode='nearest-exact'); F.interpolate(x[0], scale_factor=0.7)
-        F.interpolate(x[0], 20, mode='linear'); F.interpolate(x, (5, 8), mode='bicubic')
+        F.interpolate(x, scale_factor=2); F.interpolate(x, (4, 9))
+        F.interpolate(x, (3, 4), mode='area')
+        F.interpolate(x, scale_factor=1.5, mode='nearest-exact')
+        F.interpolate(x[0], scale_factor=0.7); F.interpolate(x[0], 20, mode='linear')
+        F.interpolate(x, (5, 8), mode='bicubic')
         F.interpolate(x, scale_factor=2.5, mode='bilinear', align_corners=True)
         F.interpolate(x[None], scale_factor=(1, 0.5, 2), mode='trilinear')
+        F.grid_sample(x, x[..., :2]); F.grid_sample(x, x[..., :2], 'nearest', 'border')
+        F.grid_sample(x[None], x[None, ..., :3], padding_mode='reflection', align_corners=True)
+        F.affine_grid(x[:, 0, :2, :3], x.shape); F.affine_grid(x[:, 0, :2, :3], x.shape, True)
     """
     sweep(harness, "x=f32[B,4,6,T]", text)
 
@@ -61,9 +66,10 @@ def test_slices_clamp_as_in_python(harness):
 def test_subscripts(harness):
     text = """
         x[-1]; x[:, -1, None]; x[..., 1]; x[None, 1:, ..., None]; x[:, -1:].squeeze(1); x[i[0]]
-        x[i]; x[:, :, i]; x[i, :, i]; x[i, 0, i]; x[:, [0, 1], [2, -1]]; x[[0, 2]]; x[i[:, None], :, i]
-        x[-1, :, i]; x[x > 0]; x[m]; x[m, :, 1]; x[:, x[0] > 0]; x[range(2), 0]; x[True]; x[i - 5]
-        x[torch.arange(len(x)), 0, m.long()]; x[..., i.view(2, 2)]; x[: i[1]]; x[[]]
+        x[i]; x[:, :, i]; x[i, :, i]; x[i, 0, i]; x[:, [0, 1], [2, -1]]; x[[0, 2]]
+        x[i[:, None], :, i]; x[-1, :, i]; x[x > 0]; x[m]; x[m, :, 1]; x[:, x[0] > 0]; x[range(2), 0]
+        x[True]; x[i - 5]; x[torch.arange(len(x)), 0, m.long()]; x[..., i.view(2, 2)]; x[: i[1]]
+        x[[]]
     """
     sweep(harness, "x=f32[T,B,6], i=i64[4], m=bool[T]", text, data={"i": integers(0, 4)})
 
@@ -104,6 +110,8 @@ def test_gather_and_scatter(harness):
         x.masked_select(x[0] > 0); x.masked_scatter(x > 0, -x); F.one_hot(i, 7); F.one_hot(i)
         F.embedding(i, x[:, 0], 1); F.embedding(i, x[:, 0].clone(), max_norm=2.0)
         i.flatten().bincount(minlength=3); x[0, 0, 0].nonzero()
+        F.embedding_bag(i[0], x[:, 0], padding_idx=1)
+        F.embedding_bag(i[:, 0, 0], x[:, 0], torch.tensor([0, 2, 2]), mode='max')
     """
     sweep(harness, "x=f32[T,B,6], i=i64[T,B,3]", text, data={"i": integers(0, 5)})
 
@@ -113,13 +121,15 @@ def test_creation(harness):
         torch.zeros(len(x), 2); torch.ones(x.shape, dtype=torch.int32); torch.zeros(size=(2,))
         torch.full((2, len(x)), 3); torch.full([1], True); torch.full_like(x, 2); x.new_ones(())
         torch.zeros_like(x, dtype=torch.bool); x.new_zeros((2, 3), device=x.device); x.new([1, 2])
-        x.new(len(x), 3).zero_(); x.new_tensor([[1, 2]]); torch.tensor([[1.5], [2]]); torch.eye(2, 3)
-        torch.tensor(True); torch.LongTensor([1, 2]); torch.Tensor([1, 2]); torch.Tensor(2).fill_(1)
-        torch.arange(len(x)); torch.arange(len(x) - 1, -1, -2); torch.arange(0, 1, 0.3)
-        torch.arange(1, len(x), 0.5); torch.arange(3, dtype=x.dtype); torch.linspace(-1, 2, len(x))
-        torch.logspace(0, 2, 3); torch.meshgrid(x[0], x[:, 0], indexing='xy'); torch.eye(len(x))
-        torch.cartesian_prod(x[0], x[1]); torch.as_tensor([x[0, 0], x[1, 1]]); torch.linspace(0, 1, 1)
-        torch.finfo(torch.half).max; torch.finfo(torch.float).eps; torch.iinfo(torch.long).min
-        isinstance(x.long(), torch.LongTensor); isinstance(x, torch.LongTensor); x[0].tolist()
+        x.new(len(x), 3).zero_(); x.new_tensor([[1, 2]]); torch.tensor([[1.5], [2]])
+        torch.eye(2, 3); torch.tensor(True); torch.LongTensor([1, 2]); torch.Tensor([1, 2])
+        torch.Tensor(2).fill_(1); torch.arange(len(x)); torch.arange(len(x) - 1, -1, -2)
+        torch.arange(0, 1, 0.3); torch.arange(1, len(x), 0.5); torch.arange(3, dtype=x.dtype)
+        torch.linspace(-1, 2, len(x)); torch.logspace(0, 2, 3)
+        torch.meshgrid(x[0], x[:, 0], indexing='xy'); torch.eye(len(x))
+        torch.cartesian_prod(x[0], x[1]); torch.as_tensor([x[0, 0], x[1, 1]])
+        torch.linspace(0, 1, 1); torch.finfo(torch.half).max; torch.finfo(torch.float).eps
+        torch.iinfo(torch.long).min; isinstance(x.long(), torch.LongTensor)
+        isinstance(x, torch.LongTensor); x[0].tolist()
     """
     sweep(harness, "x=f64[T,3]", text, engines=["vm"])

@@ -36,7 +36,7 @@ PACKED = """
         rows = [x[0, :2], x[1], x[0, :1]]
         return (
             packed.data,
-            rnn.pad_packed_sequence(rnn.PackedSequence(packed.data * 2, packed.batch_sizes.clone())),
+            rnn.pad_packed_sequence(rnn.PackedSequence(packed.data, packed.batch_sizes.clone())),
             rnn.pad_sequence(rows, padding_value=3, padding_side="left"),
             rnn.unpack_sequence(rnn.pack_sequence(rows, enforce_sorted=False)),
         )

@@ -10,14 +10,15 @@ from sweep import sweep
 def test_reductions(harness):
     text = """
         x.sum(); x.sum((0, -1), True); x.mean(1); x.prod(2); x.amax((0, 1)); x.amin(); x.max()
-        x.max(0); x.min(-1, keepdim=True); x.argmax(); x.argmin(1); x.argmax(keepdim=True)
-        x.var(); x.var(0, unbiased=False); x.std((1, 2), keepdim=True); x.var(2, correction=2)
-        torch.std_mean(x, 0); x.std(False); x.logsumexp(0); x.norm(); x.norm(1, 0); x.norm(3, (0, 2))
-        x.norm(math.inf, 1, True); x.norm(0); x.dist(x[0]); x.aminmax(dim=1); x[:, 0].trace()
-        torch.linalg.norm(x, dim=-1); torch.linalg.norm(x[0], 1); torch.linalg.matrix_norm(x)
-        (x > 1).any(0); (x > -2).all(); (x > 0).sum(2); x.int().sum(); x.int().max(1).values
-        (x > 0).max(0); x.count_nonzero(0); x.sum(dtype=torch.float64); x.sum().sum(0)
-        x[:0].sum(0); x[:0].mean(); (x[:0] > 0).all(); torch.equal(x, x); torch.allclose(x, -x)
+        x.max(0); x.min(-1, keepdim=True); x.argmax(); x.argmin(1); x.argmax(keepdim=True); x.var()
+        x.var(0, unbiased=False); x.std((1, 2), keepdim=True); x.var(2, correction=2)
+        torch.std_mean(x, 0); x.std(False); x.logsumexp(0); x.norm(); x.norm(1, 0)
+        x.norm(3, (0, 2)); x.norm(math.inf, 1, True); x.norm(0); x.dist(x[0]); x.aminmax(dim=1)
+        x[:, 0].trace(); torch.linalg.norm(x, dim=-1); torch.linalg.norm(x[0], 1)
+        torch.linalg.matrix_norm(x); (x > 1).any(0); (x > -2).all(); (x > 0).sum(2); x.int().sum()
+        x.int().max(1).values; (x > 0).max(0); x.count_nonzero(0); x.sum(dtype=torch.float64)
+        x.sum().sum(0); x[:0].sum(0); x[:0].mean(); (x[:0] > 0).all(); torch.equal(x, x)
+        torch.allclose(x, -x)
     """
     sweep(harness, "x=f32[T,B,5]", text)
 
@@ -51,10 +52,12 @@ def test_products(harness):
         x @ w; x @ v; v @ w; v @ v; x @ x.mT; v @ x.mT; w.T @ x.mT; x[:, None] @ x.mT; x @ w[None]
         x[0].mm(w); x.bmm(x.mT); x[0].mv(v); v.dot(v); v.outer(w[0]); w[0].addmm(x[0], w, beta=2)
         w[0].addmv(w.T, v, alpha=3); x.baddbmm(x @ x.mT, x, beta=0); x[0, :, :1].addbmm(x, x.mT)
-        F.linear(x, w.T, w[0]); F.linear(v, w.T); F.bilinear(x, x[..., :3], w.T[..., None] * v[:3], w[0])
-        torch.tensordot(x, w, 1); torch.tensordot(x, x, ([0, 2], [0, 2])); x.inner(w.T); w.kron(w[:2])
-        torch.cross(x[..., :3], x[..., 2:], dim=-1); (w.T @ w).matrix_power(3); torch.cdist(x, x + 1)
-        F.cosine_similarity(x, v, -1); F.pairwise_distance(x[0], x[1]); w.long().T @ w.long()
+        F.linear(x, w.T, w[0]); F.linear(v, w.T)
+        F.bilinear(x, x[..., :3], w.T[..., None] * v[:3], w[0]); torch.tensordot(x, w, 1)
+        torch.tensordot(x, x, ([0, 2], [0, 2])); x.inner(w.T); w.kron(w[:2])
+        torch.cross(x[..., :3], x[..., 2:], dim=-1); (w.T @ w).matrix_power(3)
+        torch.cdist(x, x + 1); F.cosine_similarity(x, v, -1); F.pairwise_distance(x[0], x[1])
+        w.long().T @ w.long()
     """
     sweep(harness, "x=f32[T,B,5], w=f32[5,4], v=f32[5]", text)
 
@@ -65,16 +68,18 @@ def test_einsum(harness):
         torch.einsum('...d,de', x, w); torch.einsum('tbd->db', x); torch.einsum('ii', w[:4])
         torch.einsum('ii->i', w[:4]); torch.einsum('i,j->ij', w[0], w[:, 0])
         torch.einsum('tbd,de,tbf->ef', [x, w, x]); torch.einsum('t...d,...d->t...', x, x[0, :1])
-        torch.einsum('de,tbd->etb', w, x); torch.einsum('ab, Ab', w, w); torch.einsum('i,i', w[0], w[1])
+        torch.einsum('de,tbd->etb', w, x); torch.einsum('ab, Ab', w, w)
+        torch.einsum('i,i', w[0], w[1])
     """
     sweep(harness, "x=f32[T,B,5], w=f32[5,4]", text)
 
 
 def test_norms(harness):
     text = """
-        x.softmax(0); F.log_softmax(x, dim=-1); F.softmin(x, 1); F.softmax(x[0], 1, dtype=torch.double)
-        F.layer_norm(x, x.shape[1:]); F.layer_norm(x.mT, [4], w, w * 2, 0.1); F.normalize(x)
-        F.rms_norm(x.mT, [4], w); F.batch_norm(x, w, w.exp(), w, -w); F.instance_norm(x, weight=w)
+        x.softmax(0); F.log_softmax(x, dim=-1); F.softmin(x, 1)
+        F.softmax(x[0], 1, dtype=torch.double); F.layer_norm(x, x.shape[1:])
+        F.layer_norm(x.mT, [4], w, w * 2, 0.1); F.normalize(x); F.rms_norm(x.mT, [4], w)
+        F.batch_norm(x, w, w.exp(), w, -w); F.instance_norm(x, weight=w)
         F.batch_norm(x, None, None, training=True); F.local_response_norm(x, 3, 0.5)
         x.renorm(2, 1, 3.0); F.normalize(x * 0, 1, -1); F.dropout(x, 0.5, training=False)
     """
@@ -92,12 +97,17 @@ def test_layer_norm_at_a_large_mean(harness):
 def test_losses(harness):
     text = """
         F.mse_loss(x, y); F.l1_loss(x, y, reduction='sum'); F.smooth_l1_loss(x, y, beta=0.5)
-        F.huber_loss(x, y, 'none', 0.7); F.kl_div(x.log_softmax(1), y.softmax(1), reduction='batchmean')
+        F.huber_loss(x, y, 'none', 0.7)
+        F.kl_div(x.log_softmax(1), y.softmax(1), reduction='batchmean')
         F.binary_cross_entropy(x.sigmoid(), y.sigmoid(), w[:, None]); F.nll_loss(x, n, w)
         F.binary_cross_entropy_with_logits(x * 30, y.sigmoid(), pos_weight=w[:, None])
         F.cross_entropy(x, n); F.cross_entropy(x, n, w, ignore_index=1, label_smoothing=0.2)
-        F.cross_entropy(x, y.softmax(1), w, label_smoothing=0.1); F.cross_entropy(x[0, :, 0], n[0, 0])
-        nn.CrossEntropyLoss(reduction='none')(x, n); nn.MSELoss(reduce=False)(x, y)
+        F.cross_entropy(x, y.softmax(1), w, label_smoothing=0.1)
+        F.cross_entropy(x[0, :, 0], n[0, 0]); nn.CrossEntropyLoss(reduction='none')(x, n)
+        nn.MSELoss(reduce=False)(x, y); nn.GaussianNLLLoss(full=True)(x, y, y[..., 0].exp())
+        nn.PoissonNLLLoss(full=True)(x, y.exp()); nn.MarginRankingLoss(0.5)(x, y, x.sign())
+        nn.CosineEmbeddingLoss(0.1)(x[0], y[0], x[1, :, 0].sign())
+        nn.TripletMarginLoss(swap=True)(x, y, y * x)
     """
     data = {"w": normal(2, 0.2), "n": integers(0, 3)}
     sweep(harness, "x=f32[B,4,T], y=f32[B,4,T], n=i64[B,T], w=f32[4]", text, data=data)
@@ -133,13 +143,23 @@ def test_fourier_transforms(harness):
         pair(torch.fft.rfft(x)); pair(torch.fft.rfft(x, 16, 0, 'ortho')); pair(torch.fft.fft(x, 5))
         torch.fft.irfft(torch.fft.rfft(x) * 1j); torch.fft.irfft(torch.fft.fft(x), x.size(1))
         pair(torch.fft.ifft(x, norm='forward')); torch.fft.irfft2(torch.fft.rfft2(x) ** 2)
-        pair(torch.fft.fftn(x)); torch.fft.hfft(x); torch.fft.fftshift(x); torch.fft.fftfreq(x.size(1))
-        torch.hann_window(x.size(1)); torch.hamming_window(5, False); torch.blackman_window(7)
-        torch.bartlett_window(6); torch.hann_window(1); torch.fft.rfftfreq(9, 0.5)
-        pair(torch.stft(x, 8, return_complex=True)); x[0].stft(6, 2, 4, w[:4], False, return_complex=False)
+        pair(torch.fft.fftn(x)); torch.fft.hfft(x); torch.fft.fftshift(x)
+        torch.fft.fftfreq(x.size(1)); torch.hann_window(x.size(1)); torch.hamming_window(5, False)
+        torch.blackman_window(7); torch.bartlett_window(6); torch.hann_window(1)
+        torch.fft.rfftfreq(9, 0.5); pair(torch.stft(x, 8, return_complex=True))
+        x[0].stft(6, 2, 4, w[:4], False, return_complex=False)
         pair(x.stft(8, 3, window=w, normalized=True, onesided=False, return_complex=True))
         torch.istft(x.stft(8, 2, window=w, return_complex=True) * (1 + 2j), 8, 2, window=w)
         x.stft(8, 3, window=w, return_complex=True).istft(8, 3, window=w, length=x.size(1))
     """
     sizes = [{"T": 12, "B": 2}, {"T": 17, "B": 3}]
     sweep(harness, "x=f32[B,T], w=f32[8]", text, PAIRS, sizes=sizes, data={"w": normal(1, 0.2)})
+
+
+def test_linear_systems(harness):
+    text = """
+        a.inverse(); torch.linalg.solve(a, b); torch.linalg.solve(a[0], b[0, :, 0]); a.det()
+        torch.linalg.solve(a, b.mT, left=False); a.slogdet(); (a @ a.mT).logdet(); a.matrix_exp()
+        (a * 0).det(); a[:, :2, :2].inverse()
+    """
+    sweep(harness, "a=f64[B,T,T], b=f64[B,T,2]", text)

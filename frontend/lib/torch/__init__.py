@@ -4,7 +4,23 @@ This file only gathers names. Each is loaded when a model first uses it, and eac
 `op` is also a method of Tensor, with an in-place form. docs/ops.md lists them all.
 """
 
-from . import autograd, cuda, distributions, fft, jit, linalg, nn, optim, special
+from . import (
+    _VF,
+    amp,
+    autograd,
+    backends,
+    compiler,
+    cuda,
+    distributions,
+    fft,
+    jit,
+    linalg,
+    nn,
+    onnx,
+    optim,
+    special,
+    utils,
+)
 from ._activation import celu, hardshrink, prelu, relu, selu, threshold
 from ._compare import INFINITY as inf
 from ._compare import (
@@ -63,6 +79,7 @@ from ._conv import (
     conv_transpose3d,
     convolution,
 )
+from ._conv import convolution as _convolution
 from ._creation import (
     arange,
     as_tensor,
@@ -136,19 +153,38 @@ from ._gather import (
     take_along_dim,
 )
 from ._group_norm import group_norm
+from ._host import (
+    _assert,
+    compile,
+)
+from ._host import (
+    _assert as _check,
+)
+from ._host import (
+    ignored as set_default_device,
+)
+from ._host import (
+    ignored as set_num_threads,
+)
+from ._host import (
+    ignored as set_printoptions,
+)
 from ._indexing import index_put
 from ._join import (
     block_diag,
     cat,
     chunk,
     column_stack,
+    dsplit,
     dstack,
+    hsplit,
     hstack,
     split,
     split_with_sizes,
     stack,
     tensor_split,
     unbind,
+    vsplit,
     vstack,
 )
 from ._math import NAN as nan
@@ -350,6 +386,7 @@ from ._reduction import (
     var,
     var_mean,
 )
+from ._solve import det, inverse, logdet, matrix_exp, slogdet
 from ._spectral import bartlett_window, blackman_window, hamming_window, hann_window, istft, stft
 from ._tensor import Size, Tensor, is_tensor
 from ._typed import (
@@ -388,6 +425,7 @@ from ._views import (
     unsqueeze,
 )
 from ._views import expand as broadcast_to
+from .amp import autocast, is_autocast_enabled
 from .autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 
 __version__ = "2.10.0"

@@ -238,6 +238,36 @@ def embedding(
     return rows
 
 
+def embedding_bag(
+    input: Tensor,
+    weight: Tensor,
+    offsets: Tensor | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2,
+    scale_grad_by_freq: bool = False,
+    mode: str = "mean",
+    sparse: bool = False,
+    per_sample_weights: Tensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> Tensor:
+    require_option("embedding_bag", "mode", mode, "sum", "mean", "max")
+    require_rank("embedding_bag", "the input", input, 2 if offsets is None else 1)
+    if offsets is None:
+        count, bags = len(input), positions(input.shape, 0).expand(input.shape).flatten()
+    else:
+        count = len(offsets) - include_last_offset
+        bags = (arange(len(input))[:, None] >= offsets[1:]).sum(1)
+    rows = embedding(input.flatten(), weight, None, max_norm, norm_type, scale_grad_by_freq)
+    if per_sample_weights is not None:
+        rows = rows * per_sample_weights.reshape(-1, 1)
+    if padding_idx is not None:  # into a spare bag
+        bags = bags.masked_fill(input.flatten() == padding_idx % len(weight), count)
+    index, blank = bags[:, None].expand(rows.shape), rows.new_zeros(count + 1, rows.size(1))
+    how = "amax" if mode == "max" else mode
+    return scatter_reduce(blank, 0, index, rows, how, include_self=False)[:count]
+
+
 def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     if _prim.proves(num_classes == -1):
         num_classes = tensor.max().item() + 1

@@ -157,3 +157,18 @@ def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple
         return split_with_sizes(input, [size + (i < extra) for i in list(range(cuts))], k)
     bounds = zip([None, *cuts], [*cuts, None], strict=True)
     return tuple([strip(input, k, *sliced(slice(a, b), input.size(k))) for a, b in bounds])
+
+
+@op
+def hsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
+    return tensor_split(input, indices_or_sections, 1 if input.dim() > 1 else 0)
+
+
+@op
+def vsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
+    return tensor_split(input, indices_or_sections, 0)
+
+
+@op
+def dsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
+    return tensor_split(input, indices_or_sections, 2)

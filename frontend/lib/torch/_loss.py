@@ -7,7 +7,8 @@ from ._activation import logsigmoid
 from ._checks import conform, require_option
 from ._compare import where
 from ._gather import bounded, gather
-from ._math import xlogy
+from ._math import PI, xlogy
+from ._products import cosine_similarity, pairwise_distance
 from ._promotion import as_tensor_of, floating_type, widen
 from ._tensor import Tensor
 
@@ -96,6 +97,92 @@ def kl_div(
     if reduction == "batchmean":
         return _reduced("kl_div", losses, input, "mean", len(input) if input.dim() else 1)
     return _reduced("kl_div", losses, input, reduction)
+
+
+def gaussian_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    var: Any,
+    full: bool = False,
+    eps: float = 1e-6,
+    reduction: str = "mean",
+) -> Tensor:
+    var = as_tensor_of(var, input.dtype)
+    var = var[..., None] if 0 < var.dim() < input.dim() else var
+    var = var + (var.clamp(min=eps) - var).detach()
+    losses = 0.5 * ((var * (2 * PI if full else 1)).log() + (input - target).square() / var)
+    return _reduced("gaussian_nll_loss", losses, input, reduction)
+
+
+def poisson_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    log_input: bool = True,
+    full: bool = False,
+    size_average: Any = None,
+    eps: float = 1e-8,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    losses = input.exp() - target * input if log_input else input - target * (input + eps).log()
+    if full:
+        stirling = target * target.log() - target + 0.5 * (2 * PI * target).log()
+        losses = losses + where(target > 1, stirling, 0)
+    return _reduced(
+        "poisson_nll_loss", losses, input, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def margin_ranking_loss(
+    input1: Tensor,
+    input2: Tensor,
+    target: Tensor,
+    margin: float = 0,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    losses = (margin - target * (input1 - input2)).clamp(min=0)
+    return _reduced(
+        "margin_ranking_loss", losses, input1, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def cosine_embedding_loss(
+    input1: Tensor,
+    input2: Tensor,
+    target: Tensor,
+    margin: float = 0,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    cosine = cosine_similarity(input1, input2, -1, 1e-6)
+    losses = where(target == 1, 1 - cosine, where(target == -1, (cosine - margin).clamp(min=0), 0))
+    return _reduced(
+        "cosine_embedding_loss", losses, input1, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def triplet_margin_loss(
+    anchor: Tensor,
+    positive: Tensor,
+    negative: Tensor,
+    margin: float = 1.0,
+    p: float = 2,
+    eps: float = 1e-6,
+    swap: bool = False,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    apart = pairwise_distance(anchor, negative, p, eps)
+    if swap:
+        apart = apart.minimum(pairwise_distance(positive, negative, p, eps))
+    losses = (margin + pairwise_distance(anchor, positive, p, eps) - apart).clamp(min=0)
+    return _reduced(
+        "triplet_margin_loss", losses, anchor, reduction_of(size_average, reduce, reduction)
+    )
 
 
 def _floored_log(p: Tensor, log: Callable[[Tensor], Tensor], pole: int) -> Tensor:

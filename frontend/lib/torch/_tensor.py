@@ -121,6 +121,12 @@ class Tensor(autograd.Differentiable):
     def is_contiguous(self, memory_format: Any = None) -> builtins.bool:
         return _prim.is_contiguous(self)
 
+    def stride(self, dim: builtins.int | None = None) -> Any:
+        if not self.is_contiguous():
+            _prim.unsupported("stride is supported only on a contiguous tensor")
+        strides = tuple([self.shape[k + 1 :].numel() for k in list(range(self.dim()))])
+        return strides if dim is None else strides[dim]
+
     def __repr__(self) -> str:
         return f"tensor(shape={list(self.shape)}, dtype={self.dtype})"
 
@@ -197,6 +203,12 @@ class Tensor(autograd.Differentiable):
 
     def contiguous(self, memory_format: Any = None) -> Tensor:
         return self if self.is_contiguous() else self.clone()
+
+    def cfloat(self) -> Tensor:
+        return self.to(_dtype.complex64)
+
+    def cdouble(self) -> Tensor:
+        return self.to(_dtype.complex128)
 
     cuda = pin_memory = share_memory_ = cpu
     half, bfloat16, float, double = _cast("f16"), _cast("bf16"), _cast("f32"), _cast("f64")

@@ -9,6 +9,8 @@ from ._compare import INFINITY
 from ._op import op
 from ._products import matmul, matrix_power
 from ._reduction import vector_norm
+from ._solve import det, matrix_exp, slogdet, solve
+from ._solve import inverse as inv
 from ._tensor import Tensor
 
 

@@ -26,6 +26,7 @@ from .._activation import (
 )
 from .._attention import scaled_dot_product_attention
 from .._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from .._ctc import ctc_loss
 from .._dropout import (
     alpha_dropout,
     dropout,
@@ -34,18 +35,24 @@ from .._dropout import (
     dropout3d,
     feature_alpha_dropout,
 )
-from .._gather import embedding, one_hot
+from .._gather import embedding, embedding_bag, one_hot
+from .._grid import affine_grid, grid_sample
 from .._group_norm import group_norm
 from .._loss import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
+    cosine_embedding_loss,
     cross_entropy,
+    gaussian_nll_loss,
     huber_loss,
     kl_div,
     l1_loss,
+    margin_ranking_loss,
     mse_loss,
     nll_loss,
+    poisson_nll_loss,
     smooth_l1_loss,
+    triplet_margin_loss,
 )
 from .._math import sigmoid, tanh
 from .._norm import (

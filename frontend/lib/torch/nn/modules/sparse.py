@@ -48,7 +48,7 @@ class Embedding(Module):
         cls, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any
     ) -> Self:
         rows, width = embeddings.shape
-        return cls(rows, width, *args, **{"_weight": embeddings, "_freeze": freeze, **kwargs})
+        return cls(rows, width, *args, _weight=embeddings, **kwargs).requires_grad_(not freeze)
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
@@ -68,3 +68,37 @@ class Embedding(Module):
 
     def extra_repr(self) -> str:
         return f"{self.num_embeddings}, {self.embedding_dim}"
+
+
+class EmbeddingBag(Embedding):
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        mode: str = "mean",
+        sparse: bool = False,
+        _weight: Tensor | None = None,
+        include_last_offset: bool = False,
+        padding_idx: int | None = None,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        options = (padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse, _weight)
+        super().__init__(num_embeddings, embedding_dim, *options, dtype=dtype)
+        self.mode = mode
+        self.include_last_offset = include_last_offset
+
+    def forward(self, input: Tensor, offsets: Any = None, per_sample_weights: Any = None) -> Tensor:
+        options = (self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode, self.sparse)
+        return F.embedding_bag(
+            input,
+            self.weight,
+            offsets,
+            *options,
+            per_sample_weights,
+            self.include_last_offset,
+            self.padding_idx,
+        )

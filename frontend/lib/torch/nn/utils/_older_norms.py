@@ -3,7 +3,7 @@
 from ..._tensor import Tensor
 from ..modules.module import Module
 from ..parameter import Parameter
-from .parametrizations import _SpectralNorm, _WeightNorm, output_axis
+from .parametrizations import _output_axis, _SpectralNorm, _WeightNorm
 from .parametrize import derive, settle
 
 
@@ -42,7 +42,7 @@ def spectral_norm(
     dim: int | None = None,
 ) -> Module:
     weight = getattr(module, name)
-    norm = _OlderSpectralNorm(weight, output_axis(module, dim), n_power_iterations, eps)
+    norm = _OlderSpectralNorm(weight, _output_axis(module, dim), n_power_iterations, eps)
     setattr(module, name + "_orig", weight)
     module.register_buffer(name + "_u", norm._u)
     module.register_buffer(name + "_v", norm._v)

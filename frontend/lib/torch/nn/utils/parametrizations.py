@@ -52,7 +52,7 @@ class _SpectralNorm(Module):
         return self.divide(weight, self._u, self._v, self.training)
 
 
-def output_axis(module: Module, dim: int | None) -> int:
+def _output_axis(module: Module, dim: int | None) -> int:
     if dim is not None:
         return dim
     return 1 if getattr(module, "transposed", False) else 0
@@ -65,5 +65,5 @@ def spectral_norm(
     eps: float = 1e-12,
     dim: int | None = None,
 ) -> Module:
-    norm = _SpectralNorm(getattr(module, name), output_axis(module, dim), n_power_iterations, eps)
+    norm = _SpectralNorm(getattr(module, name), _output_axis(module, dim), n_power_iterations, eps)
     return register_parametrization(module, name, norm)

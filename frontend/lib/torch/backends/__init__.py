@@ -1,0 +1,4 @@
+"""The accelerators, none of which is there."""
+
+from . import cudnn
+from . import cudnn as mps

@@ -1,0 +1,3 @@
+"""The older home of autocast."""
+
+from ..amp import autocast as autocast

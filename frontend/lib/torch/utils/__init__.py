@@ -1,0 +1,3 @@
+"""Of torch.utils, what a model's own code uses."""
+
+from . import checkpoint
