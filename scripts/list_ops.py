@@ -19,6 +19,7 @@ NAMESPACES = """
 # The files whose imports are what they offer. Any other offers only what it defines.
 GATHERING = ("__init__.py", "functional.py", "rnn.py", "special.py")
 
+# Any file offers what it imports from these, as linalg.py does.
 PASSED_ON = ("_products", "_reduction", "_solve")
 
 # What the rules below would list, though PyTorch has no such name.
@@ -41,16 +42,7 @@ def imported_file(path: Path, statement: ast.ImportFrom) -> Path:
 
 
 def bindings(path: Path, body: list[ast.stmt] | None = None) -> Bindings:
-    found: PASSED_ON = ("_products", "_reduction", "_solve")
-
-# What the rules below would list, though PyTorch has no such name.
-UNLISTED = {
-    "torch.Tensor": """cat concat concatenate element_type fill isin layer_norm rms_norm rsub stack
-        std_mean tensordot threshold var_mean""",
-    "torch.autograd": "Differentiable is_grad_enabled",
-}
-
-Bindings = {}
+    found: Bindings = {}
     for statement in body or ast.parse(path.read_text()).body:
         if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
             found[statement.name] = path, statement, statement.name
@@ -100,7 +92,6 @@ def is_refusal(statement: ast.stmt) -> bool:
 
 
 def is_helper(statement: ast.stmt) -> bool:
-    """Whether an import only serves its file: linalg.py also passes on what it imports."""
     return isinstance(statement, ast.ImportFrom) and statement.module not in PASSED_ON
 
 
@@ -117,9 +108,10 @@ def supported_names() -> dict[str, list[str]]:
     found = {}
     for namespace in NAMESPACES:
         names = tensor_members() if namespace == "torch.Tensor" else module_members(namespace)
-        found[namespace] = sorted(
-            {name for name in names if name[0] != "_"} - set(UNLISTED.get(namespace, "").split()), key=lambda name: (name.lower(), name)
+        public = {name for name in names if name[0] != "_"} - set(
+            UNLISTED.get(namespace, "").split()
         )
+        found[namespace] = sorted(public, key=lambda name: (name.lower(), name))
     return found
 
 

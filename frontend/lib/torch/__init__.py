@@ -89,6 +89,7 @@ from ._creation import (
     empty_like,
     eye,
     fill,
+    from_numpy,
     full,
     full_like,
     is_complex,

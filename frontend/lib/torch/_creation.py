@@ -99,7 +99,19 @@ def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
     return _prim.copy(input)
 
 
+def _unwrapped(data: Any) -> Any:
+    """The tensor inside a NumPy array."""
+    return getattr(data, "__tensor__", data)
+
+
+def from_numpy(ndarray: Any) -> Tensor:
+    if not hasattr(ndarray, "__tensor__"):
+        raise TypeError(f"from_numpy: expected a NumPy array, but got {type(ndarray).__name__}")
+    return ndarray.__tensor__
+
+
 def tensor(data: Any, *, dtype: Any = None, **options: Any) -> Tensor:
+    data = _unwrapped(data)
     if isinstance(data, complex):
         return full((), data, dtype=dtype, **options)
     if isinstance(data, Tensor):
@@ -116,6 +128,7 @@ def tensor(data: Any, *, dtype: Any = None, **options: Any) -> Tensor:
 
 
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    data = _unwrapped(data)
     return data.to(dtype=dtype) if isinstance(data, Tensor) else tensor(data, dtype=dtype)
 
 
@@ -125,6 +138,7 @@ def scalar_tensor(s: Any, *, dtype: Any = None, **options: Any) -> Tensor:
 
 def construct(kind: _dtype.dtype, args: tuple[Any, ...]) -> Tensor:
     """What torch.Tensor(...) means: sizes, or else data."""
+    args = tuple([_unwrapped(value) for value in args])
     if len(args) == 1 and isinstance(args[0], Tensor) and args[0].dim():
         return args[0].to(kind)
     if (

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import _prim
+import numpy
 
 import torch
 
@@ -145,7 +146,7 @@ class Tensor(autograd.Differentiable):
         return [row.tolist() for row in self] if self.dim() else self.item()
 
     def numpy(self, *, force: builtins.bool = False) -> Any:
-        _prim.unsupported("Tensor.numpy is not supported: keep the values in a tensor")
+        return numpy.ndarray(self)
 
     def __bool__(self) -> builtins.bool:
         return self.bool().item()
