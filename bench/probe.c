@@ -69,7 +69,9 @@ static int print_best_rate(double (*work)(volatile Floats *, size_t), size_t byt
     for (size_t i = 0; i < count; i++)
         memory[i] = (Floats){0} + 0.5F;
     double best = 0;
-    for (double start = now(), end = start + 0.5; start < end; start = now()) {
+    double end = now() + 0.5;
+    while (now() < end) {
+        double start = now();
         double amount = work(memory, count);
         double rate = amount / (now() - start);
         best = rate > best ? rate : best;

@@ -187,9 +187,10 @@ START_TEST(integers_are_multiplied_in_pairs) {
             for (int i = 0; i < rig->sizes[0] * COLUMNS; i++) {
                 int row = i / COLUMNS, n = i % COLUMNS;
                 double sum = 0;
-                for (int k = 0; k < DEPTH; k++)
-                    sum += left[row * row_stride + k * depth_stride] *
-                           packed[(n / width * DEPTH + k / 2 * 2) * width + n % width * 2 + k % 2];
+                for (int k = 0; k < DEPTH; k++) {
+                    int at = (n / width * DEPTH + k / 2 * 2) * width + n % width * 2 + k % 2;
+                    sum += left[row * row_stride + k * depth_stride] * packed[at];
+                }
                 wrong += !(fabs(result[i] / sum - 1) < 2e-7);
             }
             ck_assert_int_eq(wrong, 0);
