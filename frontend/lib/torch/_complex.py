@@ -116,9 +116,10 @@ def _add(a: Any, b: Any, *, alpha: Any = 1) -> Tensor:
 def _divide(a: Any, b: Any) -> Tensor:
     if not isinstance(b, (ComplexTensor, complex)):
         return ComplexTensor(a.real / b, a.imag / b)
-    size = abs(b)
-    unit = (b / size).conj() if isinstance(b, Tensor) else (b / size).conjugate()
-    return a * unit / size
+    if isinstance(b, complex):
+        return a * (1 / b)
+    size = b.abs()
+    return a * (b / size).conj() / size
 
 
 def _power(z: Any, exponent: Any) -> Tensor:

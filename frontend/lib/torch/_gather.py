@@ -187,7 +187,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     results = [((total,), "i64"), ((), "i64")]
     found, count = _prim.call("nonzero", [input.bool().flatten()], [], results, "nonzero")
     flat = strip(found, 0, 0, _prim.item(count, 0, total))
-    columns = []
+    columns: list[Tensor] = []
     for size in list(input.shape)[:0:-1]:
         columns.insert(0, _prim.pointwise("fmod", flat, size))
         flat = _prim.pointwise("div", flat, size)

@@ -19,6 +19,8 @@ class Parameter(Tensor):
 
 
 class Buffer(Tensor):
+    persistent = True
+
     def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
         result = _prim.alias(empty(0) if data is None else data, cls)
         result.persistent = persistent

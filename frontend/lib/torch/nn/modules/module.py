@@ -132,7 +132,7 @@ class Module:
         self.training = True
         self._persistence: dict[str, bool] = {}  # by the name of each buffer
         self._vacant: list[str] = []  # children and parameters that were registered as None
-        self._derived: dict[str, Callable[..., Tensor]] = {}  # attributes computed on each use
+        self._derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
         self._before_forward: list[Callable[..., Any]] = []
         self._after_forward: list[Callable[..., Any]] = []
 

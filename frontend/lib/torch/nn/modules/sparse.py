@@ -48,7 +48,9 @@ class Embedding(Module):
         cls, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any
     ) -> Self:
         rows, width = embeddings.shape
-        return cls(rows, width, *args, _weight=embeddings, **kwargs).requires_grad_(not freeze)
+        result = cls(rows, width, *args, **kwargs)
+        result.weight = Parameter(embeddings, not freeze)
+        return result
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)

@@ -48,9 +48,8 @@ def spectral_norm(
     module.register_buffer(name + "_v", norm._v)
 
     def compute(owner: Module) -> Tensor:
-        return norm.divide(
-            *[getattr(owner, name + suffix) for suffix in ("_orig", "_u", "_v")], owner.training
-        )
+        original, u, v = [getattr(owner, name + suffix) for suffix in ("_orig", "_u", "_v")]
+        return norm.divide(original, u, v, owner.training)
 
     derive(module, name, compute)
     return module

@@ -48,7 +48,7 @@ def register_parametrization(
         return module
     chain = ParametrizationList(parametrization, getattr(module, tensor_name))
     if not hasattr(module, "parametrizations"):
-        module.parametrizations = ModuleDict()
+        module.add_module("parametrizations", ModuleDict())
     module.parametrizations[tensor_name] = chain
     derive(module, tensor_name, lambda owner: owner.parametrizations[tensor_name]())
     return module
