@@ -6,6 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+/* Under AddressSanitizer only the bytes that were asked for are open, with a gap after each block.
+ */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)0)
+enum { GAP = 0 };
+#endif
+
 enum { ALIGNMENT = 16, CHUNK_BYTES = 64 * 1024 };
 
 typedef struct Chunk {
@@ -88,16 +103,18 @@ static void *try_alloc(Arena *arena, size_t count, size_t item_size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > PTRDIFF_MAX / 2)
         return NULL;
-    bytes = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (bytes > CHUNK_BYTES / 4)
         return add_chunk(arena, bytes);
+    bytes = (bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT) + GAP;
     if (bytes > arena->room) {
         char *fresh = add_chunk(arena, CHUNK_BYTES);
         if (!fresh)
             return NULL;
+        ASAN_POISON_MEMORY_REGION(fresh, CHUNK_BYTES);
         arena->cursor = fresh;
         arena->room = CHUNK_BYTES;
     }
+    ASAN_UNPOISON_MEMORY_REGION(arena->cursor, count * item_size);
     arena->cursor += bytes;
     arena->room -= bytes;
     return arena->cursor - bytes;
