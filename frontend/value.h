@@ -107,11 +107,13 @@ struct Object {
         struct Function *as_function;
         struct Module *as_module;
         struct Generator *as_generator;
+        struct Frame *as_frame;
         int iterator_kind;
     };
     int64_t identity;      /* unique, and the same in every run */
     int64_t born, saved;   /* epochs of the journal */
-    VEC(Object *) aliases; /* objects that may be this one at run time */
+    struct Alias *sources; /* of a join: the objects that it may be at run time */
+    struct Alias *joins;   /* the joins that may be this object */
 };
 
 /* The classes that have natives. Each may also be subclassed, but for bool, int, float, str and

@@ -1,0 +1,110 @@
+/* A method's result, as ports. */
+#include "frontend/entry/entry.h"
+#include "frontend/tensor/tensor.h"
+
+/* The frozen form is a dict: first the nesting, then (kind, tensor) by the name of each port. */
+typedef struct {
+    Nesting nesting;
+    Object *ports;
+    bool in_run;
+    IrValues columns; /* of that run */
+    int next_column;
+} Outputs;
+
+static void add_port(Eval *eval, Outputs *outputs, const char *path, IrPortKind kind, IrValue *x) {
+    text_printf(outputs->nesting.json, "%d", outputs->ports->contents.count);
+    Value port[] = {value_str(eval, path), value_int(kind), tensor_wrap(eval, x)};
+    list_append(eval, outputs->ports, value_tuple(eval, port, COUNT_OF(port)));
+}
+
+static DType scalar_dtype(Eval *eval, Value number) {
+    const Object *cls = value_class(eval, number);
+    return cls == eval->classes[CLASS_BOOL]  ? DTYPE_BOOL
+           : cls == eval->classes[CLASS_INT] ? DTYPE_I64
+                                             : DTYPE_F64;
+}
+
+static bool is_number(Value value) {
+    return value_is_known_number(value) || value_is_runtime_number(value);
+}
+
+/* The leaves of an item come in the order of the run's columns. */
+static void take_column(Eval *eval, Outputs *outputs, Value leaf, const char *path) {
+    IrValue *rows = outputs->columns.items[outputs->next_column++];
+    add_port(eval, outputs, path, IR_PORT_SEQUENCE,
+             is_number(leaf) ? ir_cast(eval_builder(eval), rows, scalar_dtype(eval, leaf)) : rows);
+}
+
+static void take_run(Eval *eval, Outputs *outputs, Object *sequence, const char *path) {
+    const Run *run = sequence_run(eval, sequence);
+    if (!run->element)
+        run = sequence_run(eval, flow_collect(eval, value_object(sequence)).object);
+    outputs->columns = run_rows(eval, run);
+    outputs->next_column = 0;
+    outputs->in_run = true;
+    text_append(outputs->nesting.json, "{\"sequence\": ");
+    Value sample = run_sample(eval, run);
+    nesting_walk(eval, &outputs->nesting, sample.kind == VALUE_MAYBE ? sample.maybe->value : sample,
+                 path);
+    text_append(outputs->nesting.json, "}");
+    outputs->in_run = false;
+}
+
+static bool has_runtime_length(Eval *eval, const Object *sequence) {
+    return !size_is_constant(sequence_length(eval, heap_read(eval, sequence)));
+}
+
+static bool take_result(Eval *eval, Nesting *nesting, Value *value, const char *path) {
+    Outputs *outputs = (Outputs *)nesting;
+    if (value->kind == VALUE_INSTANCE && eval->tensor_class &&
+        class_is_subclass(value->object->cls, eval->tensor_class))
+        eval_unsupported(eval, "the result '%s' is complex; return torch.view_as_real of it", path);
+    if (outputs->in_run && (value->kind == VALUE_TENSOR || is_number(*value)))
+        take_column(eval, outputs, *value, path);
+    else if (value->kind == VALUE_TENSOR)
+        add_port(eval, outputs, path, IR_PORT_TENSOR, tensor_read(eval, *value));
+    else if (is_number(*value))
+        add_port(eval, outputs, path, IR_PORT_SCALAR,
+                 number_tensor(eval, *value, scalar_dtype(eval, *value)));
+    else if (value_is_sequence(*value) && has_runtime_length(eval, value->object))
+        take_run(eval, outputs, value->object, path);
+    else if (value->kind == VALUE_GENERATOR || value->kind == VALUE_ITERATOR ||
+             value->kind == VALUE_SET || value->kind == VALUE_FUNCTION ||
+             value->kind == VALUE_METHOD || model_is_module(eval, *value))
+        eval_unsupported(eval, "the result '%s' is a %s, which cannot be returned", path,
+                         value_type_name(eval, *value));
+    else
+        return false;
+    return true;
+}
+
+Value outputs_freeze(Eval *eval, Value result) {
+    Text json = {.arena = eval->arena};
+    Outputs outputs = {{&json, take_result, 0}, .ports = value_tuple(eval, NULL, 0).object};
+    nesting_walk(eval, &outputs.nesting, result, "out");
+    Value frozen = value_dict(eval);
+    table_set(eval, frozen.object, value_name(eval, "the form of the result"),
+              value_str(eval, text_string(&json)));
+    Values ports = value_items(eval, value_object(outputs.ports));
+    for (int i = 0; i < ports.count; i++) {
+        const Value *port = ports.items[i].object->contents.items;
+        if (value_is_set(table_get(eval, frozen.object, port[0])))
+            eval_unsupported(eval, "two results have the name '%s'", port[0].string->bytes);
+        table_set(eval, frozen.object, port[0], value_tuple(eval, port + 1, 2));
+    }
+    return frozen;
+}
+
+void outputs_declare(Eval *eval, IrFunction *function, Value frozen, Text *nesting) {
+    const Contents *contents = &frozen.object->contents;
+    text_append(nesting, contents->items[0].string->bytes);
+    IrValues values = {0};
+    for (int i = 1; i < contents->count; i++) {
+        const Value *port = contents->items[i].object->contents.items;
+        IrPortKind kind = (IrPortKind)value_integer(eval, port[0]);
+        VEC_PUSH(eval->arena, &function->outputs,
+                 (IrPort){contents->keys[i].string->bytes, .kind = kind});
+        VEC_PUSH(eval->arena, &values, tensor_read(eval, port[1]));
+    }
+    ir_yield(eval_builder(eval), values.items, values.count);
+}

@@ -1,0 +1,239 @@
+/* State between calls: whatever a method changes in the objects that setup made.
+ *
+ * The state has one or more variants, which differ in type, as when an attribute starts as None.
+ * Each has a global per leaf, and a tag says which one is live. Variant 0 covers the first state.
+ */
+#include "frontend/entry/entry.h"
+#include "frontend/tensor/tensor.h"
+
+#include <string.h>
+
+enum { MOST_VARIANTS = 16, MOST_ROUNDS = 64, SETUP_ENDS = 1 };
+
+typedef struct {
+    Roots roots;
+    Roots declared_roots;    /* as they were when this round began */
+    VEC(IrGlobal *) globals; /* by leaf of those */
+} Variant;
+
+struct State {
+    VEC(Variant *) variants;
+    int declared; /* the variants that this round evaluates */
+    IrGlobal *tag;
+    bool changed;
+    int rounds, weight_count;
+    Value model;
+    Map paths; /* by object: its name in the model */
+    Map taken_names;
+};
+
+State *state_new(Eval *eval, Value model) {
+    State *state = ARENA_NEW(eval->arena, State);
+    VEC_PUSH(eval->arena, &state->variants, ARENA_NEW(eval->arena, Variant));
+    state->changed = true;
+    state->weight_count = eval->module->globals.count;
+    state->model = model;
+    return state;
+}
+
+/* Declaring the globals. */
+
+static void find_paths(Eval *eval, State *state) {
+    if (!model_is_module(eval, state->model))
+        return;
+    Value named =
+        eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &state->model, 1);
+    Values pairs = value_items(eval, named);
+    for (int i = pairs.count - 1; i >= 0; i--) {
+        const Value *pair = pairs.items[i].object->contents.items;
+        if (value_is_object(pair[1]))
+            map_put(eval->arena, &state->paths, pair[1].object, pair[0].string->bytes);
+        if (pair[1].kind == VALUE_TENSOR) {
+            map_put(eval->arena, &state->paths, tensor_view(eval, pair[1])->storage,
+                    pair[0].string->bytes);
+            map_put(eval->arena, &state->paths, object_attributes(eval, pair[1].object),
+                    pair[0].string->bytes);
+        }
+    }
+}
+
+static const char *unique_name(Eval *eval, State *state, const char *stem) {
+    const char *name = stem;
+    for (int i = 1; map_get_string(&state->taken_names, name); i++)
+        name = arena_printf(eval->arena, "%s.%d", stem, i);
+    map_put_string(eval->arena, &state->taken_names, name, name);
+    return name;
+}
+
+static const char *leaf_name(Eval *eval, State *state, const Leaf *leaf) {
+    const char *path = map_get(&state->paths, leaf->root);
+    path = path ? path : "state";
+    const char *key = leaf->key ? leaf->key : "";
+    return unique_name(eval, state,
+                       arena_printf(eval->arena, "%s%s%s%s", path, *path && *key ? "." : "", key,
+                                    leaf->size ? ".int" : ""));
+}
+
+/* A parameter or a buffer that is updated keeps the global that it has. */
+static IrGlobal *weight_of(const Leaf *leaf) {
+    if (!leaf->is_payload || leaf->varying)
+        return NULL;
+    Value payload = leaf->root->contents.payload;
+    if (payload.kind == VALUE_VIEW && !payload.view->parent)
+        payload = payload.view->storage->contents.payload;
+    const IrNode *load = payload.kind == VALUE_IR ? ir_defined_by(payload.ir, OP_LOAD) : NULL;
+    bool fits =
+        load && load->global->is_weight && ir_same_type(&payload.ir->type, &leaf->tensor->type);
+    return fits ? load->global : NULL;
+}
+
+static IrGlobal *declare_leaf(Eval *eval, State *state, const Leaf *leaf, Map *claimed) {
+    IrGlobal *weight = leaf->size ? NULL : weight_of(leaf);
+    /* A tensor that merely starts as an alias of a weight must not overwrite it. */
+    const char *path = map_get(&state->paths, leaf->root);
+    bool is_its_own =
+        weight && (leaf->root->kind == VALUE_STORAGE || (path && strcmp(weight->name, path) == 0));
+    if (is_its_own && !map_get(claimed, weight)) {
+        map_put(eval->arena, claimed, weight, weight);
+        return weight;
+    }
+    IrValue *x = leaf_tensor(eval, leaf);
+    IrGlobal global = {leaf_name(eval, state, leaf), x->type.dtype, x->type.rank,
+                       .varying = leaf->varying};
+    for (int k = 0; k < global.rank; k++)
+        global.shape[k] = x->type.shape[k]->value;
+    global.data = setup_evaluate(eval, x, true);
+    return ir_new_global(eval->module, global);
+}
+
+static void declare(Eval *eval, State *state) {
+    IrModule *module = eval->module;
+    module->globals.count = state->weight_count;
+    state->taken_names = (Map){0};
+    for (int i = 0; i < state->weight_count; i++)
+        unique_name(eval, state, module->globals.items[i]->name);
+    state->declared = state->variants.count;
+    for (int i = 0; i < state->declared; i++) {
+        Variant *variant = state->variants.items[i];
+        Leaves leaves = roots_flatten(eval, &variant->roots, NULL, i > 0);
+        Map claimed = {0};
+        variant->declared_roots = variant->roots;
+        variant->globals.count = 0;
+        for (int k = 0; k < leaves.count; k++)
+            VEC_PUSH(eval->arena, &variant->globals,
+                     declare_leaf(eval, state, &leaves.items[k], &claimed));
+    }
+    if (state->declared > 1)
+        state->tag =
+            ir_new_global(module, (IrGlobal){unique_name(eval, state, "state.variant"), DTYPE_I64,
+                                             .data = ARENA_NEW(eval->arena, int64_t)});
+}
+
+bool state_next_round(Eval *eval, State *state) {
+    if (!state->changed)
+        return false;
+    if (++state->rounds > MOST_ROUNDS)
+        eval_unsupported(eval, "the types of the model's state keep changing from call to call");
+    if (state->rounds == 2)
+        find_paths(eval, state);
+    state->changed = false;
+    declare(eval, state);
+    return true;
+}
+
+/* Loading and storing. */
+
+typedef struct {
+    Supply supply;
+    IrGlobal *const *next;
+} GlobalSupply;
+
+static Value load_tensor(Eval *eval, Supply *supply, const IrType *type) {
+    (void)type;
+    return tensor_wrap(eval, ir_load(eval_builder(eval), *((GlobalSupply *)supply)->next++));
+}
+
+static Size load_size(Eval *eval, Supply *supply, Size lower, Size upper) {
+    IrValue *x = tensor_read(eval, load_tensor(eval, supply, NULL));
+    return ir_item(eval_builder(eval), x, lower, upper);
+}
+
+static void store(Eval *eval, const State *state, int index, int loaded) {
+    const Variant *variant = state->variants.items[index];
+    Leaves leaves = roots_flatten(eval, &variant->roots, NULL, false);
+    for (int i = 0; i < leaves.count; i++) {
+        IrValue *x = leaf_tensor(eval, &leaves.items[i]);
+        if (!ir_defined_by(x, OP_LOAD) || x->node->global != variant->globals.items[i])
+            ir_store(eval_builder(eval), variant->globals.items[i], x);
+    }
+    if (index != loaded) {
+        IrValue *tag = number_tensor(eval, value_int(index), DTYPE_I64);
+        ir_store(eval_builder(eval), state->tag, tag);
+    }
+}
+
+/* The variant that covers the heap as it is now, widened or made for that purpose. */
+static int find_variant(Eval *eval, State *state, Checkpoint start) {
+    Changes first = heap_originals(eval, start, SETUP_ENDS);
+    Join join = {.eval = eval, .base = &first, .epoch = SETUP_ENDS};
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < state->variants.count; i++) {
+            Roots roots = state->variants.items[i]->roots;
+            bool changed = false;
+            if (!roots_widen(&join, &roots, false, &changed) || (changed && pass == 0))
+                continue;
+            state->variants.items[i]->roots = roots;
+            state->changed |= changed;
+            return i;
+        }
+    }
+    Variant *variant = ARENA_NEW(eval->arena, Variant);
+    const char *conflict = join.conflict;
+    if (!roots_widen(&join, &variant->roots, true, &state->changed))
+        eval_unsupported(eval, "this call leaves state that cannot be kept: %s", join.conflict);
+    if (state->variants.count == MOST_VARIANTS)
+        eval_unsupported(eval, "the model's state takes more than %d types: %s", MOST_VARIANTS,
+                         conflict);
+    VEC_PUSH(eval->arena, &state->variants, variant);
+    state->changed = true;
+    return state->variants.count - 1;
+}
+
+typedef struct {
+    State *state;
+    RegionBody body;
+    void *data;
+    Size tag;
+} Transition;
+
+static Value run_transition(Eval *eval, void *data) {
+    const Transition *transition = data;
+    State *state = transition->state;
+    int loaded = 0;
+    while (loaded + 1 < state->declared &&
+           !flow_decide(eval, size_eq(transition->tag, eval_size(eval, loaded))))
+        loaded++;
+    Checkpoint start = heap_checkpoint(eval);
+    const Variant *variant = state->variants.items[loaded];
+    GlobalSupply globals = {{load_size, load_tensor, NULL, pattern_alias_trap(eval, (Trap){0})},
+                            variant->globals.items};
+    roots_build(eval, &variant->declared_roots, &globals.supply);
+    eval->trace = trace_mix(eval->trace, (uint64_t)loaded);
+    Value result = transition->body(eval, transition->data);
+    int next = find_variant(eval, state, start);
+    if (!state->changed)
+        store(eval, state, next, loaded);
+    heap_rollback(eval, start);
+    return result;
+}
+
+Value state_run(Eval *eval, State *state, RegionBody body, void *data) {
+    Transition transition = {state, body, data, NULL};
+    if (state->declared > 1) {
+        IrBuilder *builder = eval_builder(eval);
+        transition.tag = ir_item(builder, ir_load(builder, state->tag), eval_size(eval, 0),
+                                 eval_size(eval, state->declared - 1));
+    }
+    Trap failure = {.problem = "the type of the result depends on what happens at run time"};
+    return flow_closed_region(eval, &failure, run_transition, &transition);
+}

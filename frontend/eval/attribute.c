@@ -1,0 +1,257 @@
+/* Getting and setting attributes, with Python's descriptors and hooks. */
+#include "frontend/eval/module.h"
+
+#include <string.h>
+
+void eval_use_missing(Eval *eval, Value missing) {
+    eval_unsupported(eval, "%s", missing.string->bytes);
+}
+
+Value attribute_bind(Eval *eval, Value found, Value self, Object *cls) {
+    if (found.kind == VALUE_NATIVE) {
+        unsigned flags = found.native->flags;
+        if (flags & NATIVE_CLASS_METHOD)
+            return method_new(eval, found, value_object(cls));
+        if (flags & NATIVE_STATIC || !map_get(&eval->native_owners, found.native))
+            return found;
+    }
+    if (found.kind == VALUE_NATIVE || found.kind == VALUE_FUNCTION)
+        return value_is_set(self) ? method_new(eval, found, self) : found;
+    if (found.kind != VALUE_INSTANCE)
+        return found;
+    Value operands[] = {value_is_set(self) ? self : value_none(), value_object(cls)};
+    Value bound = eval_special(eval, found, "__get__", operands, 2);
+    return value_is_set(bound) ? bound : found;
+}
+
+static bool is_data_descriptor(Eval *eval, Value found) {
+    return found.kind == VALUE_INSTANCE &&
+           value_is_set(class_lookup(eval, found.object->cls, "__set__"));
+}
+
+static bool is(const char *name, const char *text) {
+    return strcmp(name, text) == 0;
+}
+
+static Value class_field(Eval *eval, Object *cls, const char *name) {
+    const Class *info = cls->as_class;
+    if (is(name, "__name__") || is(name, "__qualname__"))
+        return value_name(eval, info->name);
+    if (is(name, "__bases__"))
+        return info->bases;
+    if (is(name, "__module__"))
+        return value_name(eval, "builtins");
+    if (is(name, "__annotations__"))
+        return value_dict(eval);
+    if (!is(name, "__mro__"))
+        return value_unset();
+    Value mro = value_tuple(eval, NULL, 0);
+    for (int i = 0; i < info->mro.count; i++)
+        list_append(eval, mro.object, value_object(info->mro.items[i]));
+    return mro;
+}
+
+static Value function_field(Eval *eval, const Function *function, const char *name) {
+    if (is(name, "__name__") || is(name, "__qualname__"))
+        return value_name(eval, function->node->name);
+    if (is(name, "__module__"))
+        return value_name(eval, function->closure->module->name);
+    return value_unset();
+}
+
+/* The attributes that are in no dict. */
+static Value builtin_field(Eval *eval, Value object, const char *name) {
+    if (is(name, "__class__"))
+        return value_object(value_class(eval, object));
+    if (is(name, "__doc__"))
+        return value_none();
+    if (object.kind == VALUE_NATIVE && (is(name, "__name__") || is(name, "__qualname__")))
+        return value_name(eval, object.native->name);
+    if (!value_is_object(object))
+        return value_unset();
+    const Value *items = object.object->contents.items;
+    if (object.kind == VALUE_RANGE || object.kind == VALUE_SLICE) {
+        int at = is(name, "start") ? 0 : is(name, "stop") ? 1 : is(name, "step") ? 2 : -1;
+        return at < 0 ? value_unset() : items[at];
+    }
+    if (object.kind == VALUE_METHOD)
+        return is(name, "__func__")   ? items[0]
+               : is(name, "__self__") ? items[1]
+                                      : attribute_of_object(eval, items[0], name);
+    if (is(name, "__dict__") && (!object.object->cls->as_class->is_builtin ||
+                                 object.kind == VALUE_CLASS || object.kind == VALUE_FUNCTION))
+        return value_object(object_attributes(eval, object.object));
+    if (object.kind == VALUE_CLASS)
+        return class_field(eval, object.object, name);
+    return object.kind == VALUE_FUNCTION ? function_field(eval, object.object->as_function, name)
+                                         : value_unset();
+}
+
+static Value attribute_of_super(Eval *eval, const Object *super, const char *name) {
+    const Object *after = super->contents.items[0].object;
+    Value self = super->contents.items[1];
+    bool on_class = self.kind == VALUE_CLASS && class_is_subclass(self.object, after);
+    Object *cls = on_class ? self.object : value_class(eval, self);
+    bool passed = false;
+    for (int i = 0; i < cls->as_class->mro.count; i++) {
+        Object *base = cls->as_class->mro.items[i];
+        Value found =
+            passed ? table_get(eval, base->attributes, value_name(eval, name)) : value_unset();
+        if (value_is_set(found) && is(name, "__init_subclass__") && found.kind == VALUE_FUNCTION)
+            return method_new(eval, found, value_object(cls));
+        if (value_is_set(found))
+            return attribute_bind(eval, found, on_class ? value_unset() : self, cls);
+        passed |= base == after;
+    }
+    return value_unset();
+}
+
+Value attribute_of_object(Eval *eval, Value object, const char *name) {
+    if (object.kind == VALUE_MISSING)
+        return object;
+    if (object.kind == VALUE_SUPER)
+        return attribute_of_super(eval, object.object, name);
+    Object *cls = value_class(eval, object);
+    Value found = class_lookup(eval, cls, name);
+    if (is_data_descriptor(eval, found))
+        return attribute_bind(eval, found, object, cls);
+
+    Value own = value_unset();
+    if (object.kind == VALUE_CLASS)
+        own = attribute_bind(eval, class_lookup(eval, object.object, name), value_unset(),
+                             object.object);
+    else if (object.kind == VALUE_MODULE)
+        own = module_attribute(eval, object.object->as_module, name);
+    else if (value_is_object(object) && object.object->attributes)
+        own = table_get(eval, object.object->attributes, value_name(eval, name));
+    if (value_is_set(own))
+        return own;
+    return value_is_set(found) ? attribute_bind(eval, found, object, cls)
+                               : builtin_field(eval, object, name);
+}
+
+typedef struct {
+    Value object;
+    const char *name;
+    Value found;
+} Lookup;
+
+static void look_up(Eval *eval, void *data) {
+    Lookup *lookup = data;
+    lookup->found = attribute_of_object(eval, lookup->object, lookup->name);
+    if (!value_is_set(lookup->found)) {
+        Value name = value_name(eval, lookup->name);
+        lookup->found = eval_special(eval, lookup->object, "__getattr__", &name, 1);
+    }
+}
+
+Value eval_find_attribute(Eval *eval, Value object, const char *name) {
+    Lookup lookup = {object, name, value_unset()};
+    if (eval_protect(eval, look_up, &lookup))
+        return lookup.found;
+    Thrown thrown = eval->thrown;
+    if (!thrown_is(eval, &thrown, "AttributeError"))
+        eval_throw(eval, thrown);
+    return value_unset();
+}
+
+static void each_key(Eval *eval, Object *table, void (*visit)(const char *name, void *data),
+                     void *data) {
+    Values keys = table ? table_keys(eval, table) : (Values){0};
+    for (int i = 0; i < keys.count; i++) {
+        if (keys.items[i].kind == VALUE_STR)
+            visit(keys.items[i].string->bytes, data);
+    }
+}
+
+void attribute_each_name(Eval *eval, Value object, void (*visit)(const char *name, void *data),
+                         void *data) {
+    if (object.kind == VALUE_MODULE) {
+        module_each_name(eval, object.object->as_module, visit, data);
+        return;
+    }
+    if (value_is_object(object))
+        each_key(eval, object.object->attributes, visit, data);
+    const Object *cls = object.kind == VALUE_CLASS ? object.object : value_class(eval, object);
+    for (int i = 0; i < cls->as_class->mro.count; i++)
+        each_key(eval, cls->as_class->mro.items[i]->attributes, visit, data);
+}
+
+static void consider(const char *name, void *suggestion) {
+    suggest_name(suggestion, name);
+}
+
+static bool is_library_object(Value object) {
+    return object.kind == VALUE_TENSOR ||
+           (object.kind == VALUE_MODULE && object.object->as_module->is_library);
+}
+
+const char *attribute_absence(Eval *eval, Value object, const char *name) {
+    Suggestion suggestion = {.wanted = name};
+    attribute_each_name(eval, object, consider, &suggestion);
+    const char *nearest = suggestion_text(eval, &suggestion);
+    const char *owner = object.kind == VALUE_MODULE  ? object.object->as_module->name
+                        : object.kind == VALUE_CLASS ? class_name(object.object)
+                                                     : value_type_name(eval, object);
+    if (is_library_object(object))
+        return arena_printf(eval->arena, "'%s.%s' is not supported%s", owner, name, nearest);
+    const char *kind = object.kind == VALUE_MODULE  ? "module"
+                       : object.kind == VALUE_CLASS ? "class"
+                                                    : "object";
+    return arena_printf(eval->arena, "'%s' %s has no attribute '%s'%s", owner, kind, name, nearest);
+}
+
+static _Noreturn void no_attribute(Eval *eval, Value object, const char *name) {
+    const char *message = attribute_absence(eval, object, name);
+    if (is_library_object(object))
+        eval_raise_gap(eval, "AttributeError", message);
+    eval_raise(eval, "AttributeError", "%s", message);
+}
+
+Value eval_attribute(Eval *eval, Value object, const char *name) {
+    Lookup lookup = {object, name, value_unset()};
+    look_up(eval, &lookup);
+    if (!value_is_set(lookup.found))
+        no_attribute(eval, object, name);
+    return lookup.found;
+}
+
+void attribute_store(Eval *eval, Value object, const char *name, Value item) {
+    Object *cls = value_class(eval, object);
+    Value found = class_lookup(eval, cls, name);
+    Value key = value_name(eval, name);
+    if (is_data_descriptor(eval, found)) {
+        bool sets = value_is_set(item);
+        if (!value_is_set(eval_special(eval, found, sets ? "__set__" : "__delete__",
+                                       (Value[]){object, item}, 1 + sets)))
+            eval_raise(eval, "AttributeError", "the attribute '%s' cannot be deleted", name);
+    } else if (object.kind == VALUE_MODULE) {
+        module_set(eval, object.object->as_module, name, item);
+    } else if (!value_is_object(object) ||
+               (object.kind == VALUE_CLASS
+                    ? object.object->as_class->is_builtin
+                    : cls->as_class->is_builtin && object.kind != VALUE_FUNCTION)) {
+        eval_raise(eval, "AttributeError", "cannot set the attribute '%s' of this '%s' object",
+                   name, class_name(cls));
+    } else if (is(name, "__dict__") && item.kind == VALUE_DICT && object.kind != VALUE_CLASS &&
+               eval->now.in_setup) {
+        object.object->attributes = item.object;
+    } else if (is(name, "__dict__") || is(name, "__class__")) {
+        eval_unsupported(eval, "assigning to %s is not supported here", name);
+    } else if (value_is_set(item)) {
+        table_set(eval, object_attributes(eval, object.object), key, item);
+    } else if (!value_is_set(table_remove(eval, object_attributes(eval, object.object), key))) {
+        no_attribute(eval, object, name);
+    }
+}
+
+void eval_set_attribute(Eval *eval, Value object, const char *name, Value item) {
+    if (object.kind == VALUE_MISSING)
+        return;
+    bool sets = value_is_set(item);
+    const char *hook = sets ? "__setattr__" : "__delattr__";
+    if (class_lookup(eval, value_class(eval, object), hook).kind == VALUE_NATIVE)
+        attribute_store(eval, object, name, item);
+    else
+        eval_special(eval, object, hook, (Value[]){value_name(eval, name), item}, 1 + sets);
+}

@@ -1,0 +1,188 @@
+/* The journalled heap. */
+#include "frontend/flow/flow.h"
+
+#include <string.h>
+
+typedef struct Alias {
+    Object *object;
+    const Trap *trap;
+    struct Alias *next;
+} Alias;
+
+enum { MOST_ITEMS = 1 << 26 };
+
+Object *heap_new(Eval *eval, ValueKind kind, Object *cls) {
+    Object *object = ARENA_NEW(eval->arena, Object);
+    object->kind = kind;
+    object->cls = cls;
+    object->identity = ++eval->heap.objects;
+    object->born = eval->now.epoch ? eval->heap.clock : 0;
+    return object;
+}
+
+Checkpoint heap_checkpoint(Eval *eval) {
+    Checkpoint checkpoint = {eval->heap.journal.count, ++eval->heap.clock, eval->now.epoch};
+    eval->now.epoch = checkpoint.epoch;
+    return checkpoint;
+}
+
+void heap_commit(Eval *eval, Checkpoint checkpoint) {
+    eval->now.epoch = checkpoint.outer_epoch;
+}
+
+void heap_rollback(Eval *eval, Checkpoint checkpoint) {
+    while (eval->heap.journal.count > checkpoint.entries) {
+        const JournalEntry *entry = &eval->heap.journal.items[--eval->heap.journal.count];
+        if (entry->object->born < checkpoint.epoch) {
+            entry->object->contents = entry->contents;
+            entry->object->saved = entry->saved;
+        }
+    }
+    heap_commit(eval, checkpoint);
+}
+
+static Value *copy_values(Eval *eval, const Value *values, int count, int capacity) {
+    Value *copy = ARENA_ARRAY(eval->arena, Value, capacity);
+    if (count > 0)
+        memcpy(copy, values, (size_t)count * sizeof(Value));
+    return copy;
+}
+
+/* A table rebuilds its index when it next needs one. */
+static void reallocate(Eval *eval, Contents *contents, int capacity) {
+    eval_spend(eval, capacity / 16);
+    contents->items = copy_values(eval, contents->items, contents->count, capacity);
+    if (contents->keys)
+        contents->keys = copy_values(eval, contents->keys, contents->count, capacity);
+    contents->capacity = capacity;
+    contents->index = NULL;
+}
+
+Contents contents_copy(Eval *eval, const Contents *contents) {
+    Contents copy = *contents;
+    if (copy.capacity > 0)
+        reallocate(eval, &copy, copy.count + 1);
+    return copy;
+}
+
+void contents_splice(Eval *eval, Contents *contents, int at, int removed, const Value *items,
+                     int count) {
+    int64_t total = (int64_t)contents->count - removed + count;
+    if (total > MOST_ITEMS)
+        eval_limit(eval, "a container has more than %d items", MOST_ITEMS);
+    int tail = contents->count - at - removed;
+    bool overlaps = count > 0 && (uintptr_t)items - (uintptr_t)contents->items <
+                                     (uintptr_t)contents->capacity * sizeof(Value);
+    if (total > contents->capacity || overlaps) {
+        int64_t needed = total > contents->count ? total : contents->count;
+        reallocate(eval, contents, (int)(contents->count ? needed + needed / 2 : needed));
+    }
+    eval_spend(eval, tail / 64);
+    if (tail > 0)
+        memmove(contents->items + at + count, contents->items + at + removed,
+                (size_t)tail * sizeof(Value));
+    if (count > 0)
+        memcpy(contents->items + at, items, (size_t)count * sizeof(Value));
+    contents->count = (int)total;
+}
+
+Contents *heap_save(Eval *eval, Object *object) {
+    if (object->born < eval->now.epoch && object->saved < eval->now.epoch) {
+        VEC_PUSH(eval->arena, &eval->heap.journal,
+                 (JournalEntry){object, object->contents, object->saved});
+        object->saved = eval->heap.clock;
+        object->contents = contents_copy(eval, &object->contents);
+    }
+    return &object->contents;
+}
+
+typedef struct {
+    Eval *eval;
+    const Object *written;
+    Map seen_down, seen_up;
+} Spoiling;
+
+static bool first_visit(Eval *eval, Map *seen, const Object *object) {
+    eval_check_depth(eval);
+    eval_spend(eval, 1);
+    if (map_get(seen, object))
+        return false;
+    map_put(eval->arena, seen, object, object);
+    return true;
+}
+
+static void spoil_joins(Spoiling *spoiling, Object *object, const Trap *trap) {
+    if (!first_visit(spoiling->eval, &spoiling->seen_up, object))
+        return;
+    if (object != spoiling->written && object->contents.payload.kind != VALUE_TRAP)
+        heap_save(spoiling->eval, object)->payload = (Value){.kind = VALUE_TRAP, .trap = trap};
+    for (const Alias *alias = object->joins; alias; alias = alias->next)
+        spoil_joins(spoiling, alias->object, trap ? trap : alias->trap);
+}
+
+/* Two objects may be one if they have a source in common. */
+static void spoil_sources(Spoiling *spoiling, Object *object, const Trap *trap) {
+    if (!first_visit(spoiling->eval, &spoiling->seen_down, object))
+        return;
+    spoil_joins(spoiling, object, trap);
+    for (const Alias *alias = object->sources; alias; alias = alias->next)
+        spoil_sources(spoiling, alias->object, trap ? trap : alias->trap);
+}
+
+Contents *heap_touch(Eval *eval, Object *object) {
+    heap_read(eval, object);
+    if (object->sources || object->joins)
+        spoil_sources(&(Spoiling){.eval = eval, .written = object}, object, NULL);
+    return heap_save(eval, object);
+}
+
+static void add_alias(Eval *eval, Alias **list, Object *object, const Trap *trap) {
+    *list = arena_copy(eval->arena, &(Alias){object, trap, *list}, sizeof(Alias));
+}
+
+void heap_link(Eval *eval, Object *join, Object *source, const Trap *trap) {
+    add_alias(eval, &join->sources, source, trap);
+    add_alias(eval, &source->joins, join, trap);
+}
+
+const Contents *heap_read(Eval *eval, const Object *object) {
+    if (object->contents.payload.kind == VALUE_TRAP)
+        flow_spring(eval, object->contents.payload.trap);
+    return &object->contents;
+}
+
+static Changes collect(Eval *eval, Checkpoint since, int64_t born_before, bool originals) {
+    Changes changes = {0};
+    eval_spend(eval, (eval->heap.journal.count - since.entries) / 16);
+    for (int i = since.entries; i < eval->heap.journal.count; i++) {
+        const JournalEntry *entry = &eval->heap.journal.items[i];
+        Object *object = entry->object;
+        if (object->born >= born_before || map_get(&changes.contents, object))
+            continue;
+        const Contents *contents = originals ? &entry->contents : &object->contents;
+        VEC_PUSH(eval->arena, &changes.objects, object);
+        map_put(eval->arena, &changes.contents, object,
+                arena_copy(eval->arena, contents, sizeof(Contents)));
+    }
+    return changes;
+}
+
+Changes heap_changes(Eval *eval, Checkpoint since, int64_t born_before) {
+    return collect(eval, since, born_before, false);
+}
+
+Changes heap_originals(Eval *eval, Checkpoint since, int64_t born_before) {
+    return collect(eval, since, born_before, true);
+}
+
+void heap_apply(Eval *eval, const Changes *changes) {
+    for (int i = 0; i < changes->objects.count; i++) {
+        Object *object = changes->objects.items[i];
+        *heap_save(eval, object) = contents_copy(eval, heap_contents(changes, object));
+    }
+}
+
+const Contents *heap_contents(const Changes *changes, const Object *object) {
+    const Contents *contents = changes ? map_get(&changes->contents, object) : NULL;
+    return contents ? contents : &object->contents;
+}

@@ -1,0 +1,281 @@
+/* The evaluator's state, and what the files of the interpreter call in one another. */
+#ifndef RNNC_FRONTEND_EVAL_INTERPRETER_H
+#define RNNC_FRONTEND_EVAL_INTERPRETER_H
+
+#include "frontend/eval.h"
+#include "frontend/eval/heap.h"
+#include "frontend/frontend.h"
+#include "ir/builder.h"
+
+typedef struct Frame Frame;
+typedef struct Module Module;
+
+typedef enum { FLOW_NORMAL, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } Flow;
+
+/* The variables of a function or a comprehension. */
+typedef struct {
+    VEC(const char *) names; /* the parameters first */
+    Map slots;               /* name -> its position in `names` */
+    Map globals;             /* the names declared global */
+    Map nonlocals;
+} Scope;
+
+typedef struct Class {
+    const char *name;
+    ValueKind instance_kind;
+    bool is_builtin;
+    Value bases;
+    VEC(Object *) mro;
+} Class;
+
+typedef struct Function {
+    const Ast *node;
+    Frame *closure;
+    Value *defaults; /* by parameter */
+} Function;
+
+/* The body of a loop, or whatever else takes the items of an iterable one by one. */
+typedef struct {
+    Flow (*take)(Eval *eval, Value item, void *data);
+    void *data;
+} Consumer;
+
+struct Frame {
+    Module *module;
+    Frame *parent;      /* the enclosing scope's; NULL at the top level of a module */
+    const Scope *scope; /* NULL if there are no variables */
+    Object *variables;  /* one item per name, then the result */
+    Object *namespace;  /* a dict that stands in for variables, as in a class body */
+    Object *cls;        /* of a class body, once the class is made */
+    const Function *function;
+    const Consumer *consumer; /* of a running generator */
+    Value handled;            /* the exception that a bare `raise` raises */
+    uint64_t id;
+
+    Frame *caller;
+    const Ast *node; /* what is being evaluated */
+    const Location *location, *caller_location;
+};
+
+/* An active `try` statement. */
+typedef struct Handler {
+    const Ast *statement;
+    Frame *frame;
+    const struct Handler *outer;
+} Handler;
+
+typedef enum {
+    THROW_EXCEPTION,   /* Python's own */
+    THROW_UNSUPPORTED, /* a compile error, unless a loop can avoid it by unrolling */
+    THROW_LIMIT,       /* a compile error, whatever is tried */
+    THROW_FORK,        /* to the innermost region: only the run time can decide this */
+    THROW_REPLAY,      /* to some region: start again, with what has been learnt */
+} ThrowKind;
+
+typedef struct {
+    ThrowKind kind;
+    const Location *where;
+    Value exception;
+    const char *message;     /* of a compile error */
+    const Handler *handlers; /* those that may catch the exception */
+    bool is_deliberate;      /* the user's own `raise` or `assert` */
+    bool is_gap;             /* it reports something that rnnc lacks */
+    Size condition;          /* of a fork */
+    uint64_t decision;
+    const struct Region *target; /* of a replay */
+} Thrown;
+
+/* All that a throw puts back as it was where it is caught. */
+typedef struct {
+    Frame *frame;
+    int depth;
+    int64_t epoch;
+    bool in_setup;
+    IrBuilder builder;
+    const Handler *handlers;
+    const struct Region *region;
+    const struct Answer *answers;
+    const struct Fact *facts;
+    const struct Unit *unit; /* the top-level statement that is running */
+} Context;
+
+struct Eval {
+    Arena *arena;
+    const FrontendOptions *options;
+    Syntax syntax;
+    Context now;
+    struct Catcher *catcher;
+    Thrown thrown;
+    Heap heap;
+    int64_t steps_left, next_audit;
+    size_t most_bytes;
+    uintptr_t stack_floor;
+
+    Map strings, names, scopes, native_owners;
+    Object *classes[CLASS_COUNT];
+    Object *native_builtins, *tensor_class;
+    Map modules;        /* by path */
+    Map import_sources; /* by `from` statement */
+    Sizes formatted;    /* the run-time ints that marks in strings stand for */
+
+    int forks;
+    uint64_t trace; /* names this point of the evaluation, alike in every replay */
+    Map lessons;    /* by trace: what a replay must do differently there */
+    Map origins;    /* by size: the trap that would make it known */
+    Map ratios;     /* by run-time float: the two ints whose quotient it is */
+
+    IrModule *module;
+    IrFunction *setup; /* holds the tensor work of setup, and is not in the module */
+    IrNode *prologue;  /* in the entry point, what is copied from setup goes ahead of this */
+    IrMapping imported;
+    Object *no_grad; /* its payload is True while results are cut off from gradients */
+};
+
+static inline Size eval_size(Eval *eval, int64_t value) {
+    return size_constant(&eval->module->sizes, value);
+}
+
+static inline uint64_t trace_mix(uint64_t trace, uint64_t step) {
+    uint64_t mixed = (trace ^ (trace >> 29) ^ (step * 0xD6E8FEB86659FD93U)) * 0x9E3779B97F4A7C15U;
+    return mixed + 1;
+}
+
+/* eval.c */
+
+Eval *eval_create(Arena *arena, const FrontendOptions *options);
+const Location *eval_location(Eval *eval);
+IrBuilder *eval_builder(Eval *eval); /* placed at the current source position */
+
+/* Runs `job` as setup, from anywhere: its changes are permanent, and its IR is not the entry
+ * point's. Returns as eval_protect does. */
+bool eval_in_setup(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
+
+/* throw.c */
+
+/* False if `job` threw, and then eval->thrown says what. */
+bool eval_protect(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
+_Noreturn void eval_throw(Eval *eval, Thrown thrown);
+_Noreturn void eval_limit(Eval *eval, const char *format, ...) PRINTF_LIKE(2, 3);
+Thrown eval_exception(Eval *eval, Value exception);
+
+/* Raises an exception that code may catch, but that is otherwise a compile error. */
+_Noreturn void eval_raise_gap(Eval *eval, const char *class, const char *message);
+
+/* Whether `thrown` is an exception of the class with this name in builtins.py. */
+bool thrown_is(Eval *eval, const Thrown *thrown, const char *class);
+
+/* The message, which may hold marks. */
+const char *thrown_message(Eval *eval, const Thrown *thrown);
+
+/* Replaces marks with "{}" and lists their sizes; or, if `values` is NULL, with their formulas. */
+const char *eval_expand_marks(Eval *eval, const char *message, Sizes *values);
+void eval_append_size(Eval *eval, Text *out, Size size); /* its digits, or a mark */
+Size eval_first_mark(Eval *eval, const char *bytes, size_t length);
+
+/* suggest.c */
+
+typedef struct {
+    const char *wanted, *best;
+    int distance;
+} Suggestion;
+
+void suggest_name(Suggestion *suggestion, const char *candidate);
+void suggest_keys(Eval *eval, Suggestion *suggestion, Object *table);
+const char *suggestion_text(Eval *eval, const Suggestion *suggestion); /* "" or "; did you..." */
+
+/* scope.c */
+
+const Scope *scope_of(Eval *eval, const Ast *node);
+void scope_add(Arena *arena, Scope *scope, const char *name);
+int scope_slot(const Scope *scope, const char *name); /* or -1 */
+
+/* Calls `visit` on each name that running `node` may bind in its own scope. */
+void scope_each_binding(Eval *eval, const Ast *node, void (*visit)(const char *name, void *data),
+                        void *data);
+const char *scope_alias_name(Eval *eval, const Ast *alias);
+
+/* frame.c */
+
+Frame *frame_new(Eval *eval, Frame *parent, const Scope *scope);
+Frame *frame_for_module(Eval *eval, Module *module);
+
+/* Makes `frame` current, as called from the current one, until frame_leave. */
+void frame_enter(Eval *eval, Frame *frame);
+void frame_leave(Eval *eval, Frame *frame);
+
+Value frame_load(Eval *eval, const char *name);
+void frame_store(Eval *eval, const char *name, Value value); /* VALUE_UNSET deletes */
+Value frame_variable(Eval *eval, const Frame *frame, int slot);
+const char *frame_variable_name(const Frame *frame, int slot); /* NULL for the result */
+void frame_set_result(Eval *eval, Value result);
+
+/* expression.c, statement.c, definition.c and match.c */
+
+Value eval_expression(Eval *eval, const Ast *node);
+Size eval_test(Eval *eval, const Ast *node); /* where only the truth matters */
+Arguments eval_arguments(Eval *eval, Ast *const *nodes, int count);
+Flow eval_block(Eval *eval, const Ast *body);
+Flow eval_statement(Eval *eval, const Ast *node);
+void eval_assign(Eval *eval, const Ast *target, Value value);
+Value eval_define_function(Eval *eval, const Ast *node);
+Value eval_define_class(Eval *eval, const Ast *node);
+Flow eval_match(Eval *eval, const Ast *node);
+
+/* exception.c */
+
+Flow eval_try(Eval *eval, const Ast *node);
+Flow eval_with(Eval *eval, const Ast *node);
+_Noreturn void eval_raise_statement(Eval *eval, const Ast *node);
+void eval_assert(Eval *eval, const Ast *node);
+bool eval_would_catch(Eval *eval, const Handler *handlers, Value exception);
+
+/* generator.c */
+
+Value eval_comprehension(Eval *eval, const Ast *node);
+Value generator_new(Eval *eval, Frame *frame, const Ast *node, Value first_iterable);
+bool generator_is_fresh(Value value);
+
+/* Runs a fresh generator, which hands each item to `consumer` until that breaks or returns. With
+ * `sees_exceptions`, what the consumer raises is raised at the `yield`. */
+void generator_drive(Eval *eval, Object *generator, const Consumer *consumer, bool sees_exceptions);
+Flow eval_yield(Eval *eval, const Ast *node);
+
+/* An iterator over all that the generator has left to give. */
+Value generator_rest(Eval *eval, Object *generator);
+
+/* call.c */
+
+Value native_value(Eval *eval, const Native *native, Object *owner); /* `owner` may be NULL */
+void natives_install(Eval *eval, Object *table, const Native *natives, Object *owner);
+Value method_new(Eval *eval, Value function, Value self);
+Value eval_call_on(Eval *eval, Value callee, Value self, const Arguments *arguments);
+Value arguments_keyword(Eval *eval, const Arguments *arguments, const char *name);
+
+/* class.c and attribute.c */
+
+void classes_create(Eval *eval);
+Object *class_new(Eval *eval, Object *metaclass, const char *name, Value bases, Object *namespace);
+Value class_lookup(Eval *eval, const Object *cls, const char *name);
+Value class_instantiate(Eval *eval, Object *cls, const Arguments *arguments);
+Value attribute_bind(Eval *eval, Value found, Value self, Object *cls);
+Value attribute_of_object(Eval *eval, Value object, const char *name); /* without __getattr__ */
+void attribute_store(Eval *eval, Value object, const char *name, Value item); /* or __setattr__ */
+void attribute_each_name(Eval *eval, Value object, void (*visit)(const char *name, void *data),
+                         void *data);
+const char *attribute_absence(Eval *eval, Value object, const char *name); /* a message */
+_Noreturn void eval_use_missing(Eval *eval, Value missing);
+
+/* operator.c */
+
+Value eval_in_place(Eval *eval, AstOperator op, Value a, Value b);
+void eval_delete_item(Eval *eval, Value object, Value index);
+
+/* The evaluator's own natives. */
+
+const Native *object_natives(BuiltinClass which);
+const Native *sequence_natives(BuiltinClass which);
+const Native *iterator_natives(BuiltinClass which);
+const Native *number_natives(BuiltinClass which);
+extern const Native reflection_functions[], iterator_functions[];
+
+#endif

@@ -1,0 +1,160 @@
+/* Dicts and sets: arrays in order of insertion, with a hash index once they are large. */
+#include "frontend/eval/interpreter.h"
+
+#include <string.h>
+
+enum { MOST_UNINDEXED = 8 };
+
+static uint64_t hash_float(double real) {
+    if (real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real)
+        return (uint64_t)(int64_t)real;
+    return hash_bytes(&real, sizeof real);
+}
+
+static uint64_t hash_items(Eval *eval, Values items, bool ordered) {
+    eval_check_depth(eval);
+    eval_spend(eval, items.count);
+    uint64_t hash = 0;
+    for (int i = 0; i < items.count; i++)
+        hash = (ordered ? hash * 31 : hash) + trace_mix(0, value_hash(eval, items.items[i]));
+    return hash;
+}
+
+static uint64_t hash_object(Eval *eval, Value value) {
+    if (value.kind == VALUE_TUPLE || value.kind == VALUE_RANGE)
+        return hash_items(eval, value_items(eval, value), true);
+    if (class_is_subclass(value.object->cls, eval->classes[CLASS_FROZENSET]))
+        return hash_items(eval, table_keys(eval, value.object), false);
+    Value method = class_lookup(eval, value.object->cls, "__hash__");
+    if (method.kind == VALUE_FUNCTION ||
+        (method.kind == VALUE_NATIVE && value.kind == VALUE_INSTANCE))
+        return (uint64_t)value_integer(eval, eval_call_with(eval, method, &value, 1));
+    if (method.kind == VALUE_NONE || value.kind == VALUE_LIST || value.kind == VALUE_DICT ||
+        value.kind == VALUE_SET)
+        eval_raise(eval, "TypeError", "unhashable type: '%s'", value_type_name(eval, value));
+    return (uint64_t)value.object->identity;
+}
+
+uint64_t value_hash(Eval *eval, Value value) {
+    value = value.kind == VALUE_MISSING ? value : value_known(eval, value);
+    switch (value.kind) {
+    case VALUE_BOOL:
+    case VALUE_INT: return (uint64_t)value.integer;
+    case VALUE_FLOAT: return hash_float(value.real);
+    case VALUE_STR:
+    case VALUE_BYTES:
+    case VALUE_MISSING: return value.string->hash;
+    default: return value_is_object(value) ? hash_object(eval, value) : value.kind;
+    }
+}
+
+static bool keys_equal(Eval *eval, Value key, uint64_t hash, Value other) {
+    if (value_same(key, other))
+        return true;
+    if (key.kind == other.kind && (key.kind == VALUE_STR || key.kind == VALUE_INT))
+        return false;
+    return value_hash(eval, other) == hash && key.kind != VALUE_TENSOR &&
+           other.kind != VALUE_TENSOR && eval_equal(eval, key, other);
+}
+
+/* At most half full. An entry is a position plus 1. */
+static uint64_t index_mask(const Contents *contents) {
+    return (UINT64_C(4) << (63 - __builtin_clzll((uint64_t)contents->capacity))) - 1;
+}
+
+static uint64_t first_probe(uint64_t hash) {
+    return (hash * 0x9E3779B97F4A7C15U) >> 32;
+}
+
+static void index_add(int *index, uint64_t mask, uint64_t hash, int position) {
+    uint64_t at = first_probe(hash);
+    while (index[at & mask])
+        at++;
+    index[at & mask] = position + 1;
+}
+
+static void build_index(Eval *eval, Contents *contents) {
+    uint64_t mask = index_mask(contents);
+    int *index = ARENA_ARRAY(eval->arena, int, mask + 1);
+    eval_spend(eval, contents->count / 4);
+    for (int i = 0; i < contents->count; i++)
+        index_add(index, mask, value_hash(eval, contents->keys[i]), i);
+    contents->index = index;
+}
+
+/* A key's own __eq__ may change the table, so this works on a copy of its fields. */
+static int find(Eval *eval, Object *table, Value key, uint64_t hash) {
+    if (heap_read(eval, table)->count > MOST_UNINDEXED && !table->contents.index)
+        build_index(eval, &table->contents);
+    Contents contents = table->contents;
+    int found = -1;
+    if (contents.index) {
+        uint64_t mask = index_mask(&contents);
+        for (uint64_t at = first_probe(hash); found < 0 && contents.index[at & mask]; at++) {
+            if (keys_equal(eval, key, hash, contents.keys[contents.index[at & mask] - 1]))
+                found = contents.index[at & mask] - 1;
+        }
+    } else {
+        for (int i = 0; found < 0 && i < contents.count; i++)
+            found = keys_equal(eval, key, hash, contents.keys[i]) ? i : -1;
+    }
+    return found < table->contents.count ? found : -1;
+}
+
+static Value known_key(Eval *eval, Value key) {
+    return key.kind == VALUE_MISSING ? key : value_known(eval, key);
+}
+
+Value table_get(Eval *eval, Object *table, Value key) {
+    key = known_key(eval, key);
+    int at = find(eval, table, key, value_hash(eval, key));
+    return at < 0 ? value_unset() : table->contents.items[at];
+}
+
+void table_set(Eval *eval, Object *table, Value key, Value item) {
+    key = known_key(eval, key);
+    uint64_t hash = value_hash(eval, key);
+    int at = find(eval, table, key, hash);
+    if (at >= 0 && value_same(table->contents.items[at], item))
+        return;
+    Contents *contents = heap_touch(eval, table);
+    if (at >= 0) {
+        contents->items[at] = item;
+        return;
+    }
+    at = contents->count;
+    contents_splice(eval, contents, at, 0, &item, 1);
+    if (!contents->keys)
+        contents->keys = ARENA_ARRAY(eval->arena, Value, contents->capacity);
+    contents->keys[at] = key;
+    if (contents->index)
+        index_add(contents->index, index_mask(contents), hash, at);
+}
+
+Value table_remove(Eval *eval, Object *table, Value key) {
+    key = known_key(eval, key);
+    int at = find(eval, table, key, value_hash(eval, key));
+    if (at < 0)
+        return value_unset();
+    Contents *contents = heap_touch(eval, table);
+    Value item = contents->items[at];
+    contents_splice(eval, contents, at, 1, NULL, 0);
+    memmove(contents->keys + at, contents->keys + at + 1,
+            (size_t)(contents->count - at) * sizeof(Value));
+    contents->index = NULL;
+    return item;
+}
+
+void table_clear(Eval *eval, Object *table) {
+    *heap_touch(eval, table) = (Contents){0};
+}
+
+Values table_keys(Eval *eval, Object *table) {
+    const Contents *contents = heap_read(eval, table);
+    return (Values){contents->keys, contents->count};
+}
+
+Values table_items(Eval *eval, Object *table) {
+    const Contents *contents = heap_read(eval, table);
+    return (Values){contents->items, contents->count};
+}

@@ -1,0 +1,113 @@
+/* Control flow that only the run time can decide.
+ *
+ * Evaluation goes on inside regions: a call, an `if`, a step of a loop. Code that needs the answer
+ * to a run-time condition simply asks flow_decide. The innermost region is then run again under an
+ * IR `if`, once for each answer, and the two heaps are joined. Where they cannot be, the region
+ * steps aside and the next one out forks instead, so that what follows is evaluated once per type.
+ *
+ * A guess that proves wrong later is handled the same way: a trap records a lesson for the place
+ * that guessed, and a region around that place is replayed. */
+#ifndef RNNC_FRONTEND_FLOW_FLOW_H
+#define RNNC_FRONTEND_FLOW_FLOW_H
+
+#include "frontend/eval/interpreter.h"
+
+typedef struct Trap {
+    uint64_t place;
+    int level;           /* the lesson; 0 if nothing can help */
+    int64_t epoch;       /* a region at least this old is replayed */
+    const char *problem; /* the error, if the lesson was learnt already */
+} Trap;
+
+typedef struct Maybe {
+    Size is_bound;
+    Value value;
+} Maybe;
+
+/* A condition that holds here, since a branch was taken or a check has passed. */
+typedef struct Fact {
+    Size condition;
+    const struct Fact *older;
+} Fact;
+
+/* facts.c */
+
+void flow_assume(Eval *eval, Size condition);
+Size flow_simplify(const Fact *facts, Size size);
+bool flow_proves(Eval *eval, Size condition);
+
+/* Raises `class` if the condition is known to fail, and else makes sure of it at run time. Each
+ * "%z" in the message stands for the next Size. */
+void flow_check(Eval *eval, Size condition, const char *class, const char *message, ...);
+
+/* The same, for a message that is complete. */
+void flow_ensure(Eval *eval, Size condition, const char *class, const char *message);
+
+/* lesson.c */
+
+int flow_lesson(Eval *eval, uint64_t place);
+void flow_learn(Eval *eval, uint64_t place, int level);
+const Trap *flow_trap(Eval *eval, Trap trap);
+_Noreturn void flow_spring(Eval *eval, const Trap *trap);
+void flow_try_spring(Eval *eval, const Trap *trap); /* returns if it has nothing to teach */
+
+/* Records that springing `trap` would make `size` known. */
+void flow_note_origin(Eval *eval, Size size, const Trap *trap);
+
+/* Springs such a trap for some part of `size`, and returns only if there is none. */
+void flow_prefer_known(Eval *eval, Size size);
+int64_t flow_known(Eval *eval, Size size);
+
+/* region.c */
+
+typedef Value (*RegionBody)(Eval *eval, void *data);
+
+typedef struct Region {
+    uint64_t place;
+    int64_t epoch;
+    const Trap *failure; /* sprung if a join fails; NULL if the region can step aside */
+    RegionBody body;
+    void *data;
+    const struct Region *outer;
+} Region;
+
+bool flow_decide(Eval *eval, Size condition);
+
+/* Runs `body` as a region that is named by eval->trace. It may run many times. */
+Value flow_region(Eval *eval, RegionBody body, void *data);
+
+/* The same, but false if the region has stepped aside, and then nothing has happened. */
+bool flow_try_region(Eval *eval, RegionBody body, void *data, Value *result);
+
+/* A region that no fork may leave. */
+Value flow_closed_region(Eval *eval, const Trap *failure, RegionBody body, void *data);
+
+/* A point that both the heap and the IR can go back to. */
+typedef struct {
+    Checkpoint heap;
+    IrNode *last;
+    const Fact *facts;
+} Attempt;
+
+Attempt flow_begin(Eval *eval);
+void flow_undo(Eval *eval, const Attempt *attempt);
+
+static inline Value flow_value(Flow flow) {
+    return (Value){.kind = VALUE_FLOW, .integer = flow};
+}
+
+/* loop.c */
+
+/* How a loop ended. Both are conditions. */
+typedef struct {
+    Size stopped; /* by `break` or `return` */
+    Size returned;
+} LoopExit;
+
+LoopExit flow_for(Eval *eval, Value iterable, const Consumer *body);
+LoopExit flow_while(Eval *eval, const Ast *test, const Consumer *body);
+
+/* Appends all the items of an iterable to a new list. */
+Value flow_collect(Eval *eval, Value iterable);
+
+#endif

@@ -1,0 +1,61 @@
+/* Traps, and the lessons that they leave for a replay. */
+#include "frontend/flow/flow.h"
+
+int flow_lesson(Eval *eval, uint64_t place) {
+    const int *level = map_get_bytes(&eval->lessons, &place, sizeof place);
+    return level ? *level : 0;
+}
+
+void flow_learn(Eval *eval, uint64_t place, int level) {
+    map_put_bytes(eval->arena, &eval->lessons, &place, sizeof place,
+                  arena_copy(eval->arena, &level, sizeof level));
+}
+
+const Trap *flow_trap(Eval *eval, Trap trap) {
+    return arena_copy(eval->arena, &trap, sizeof trap);
+}
+
+void flow_try_spring(Eval *eval, const Trap *trap) {
+    const Region *region = eval->now.region;
+    while (region && region->epoch > trap->epoch)
+        region = region->outer;
+    if (!region || flow_lesson(eval, trap->place) >= trap->level)
+        return;
+    flow_learn(eval, trap->place, trap->level);
+    eval_throw(eval, (Thrown){.kind = THROW_REPLAY, .target = region});
+}
+
+void flow_spring(Eval *eval, const Trap *trap) {
+    flow_try_spring(eval, trap);
+    eval_unsupported(eval, "%s", trap->problem);
+}
+
+void flow_note_origin(Eval *eval, Size size, const Trap *trap) {
+    if (trap && !size_is_constant(size))
+        map_put(eval->arena, &eval->origins, size, trap);
+}
+
+void flow_prefer_known(Eval *eval, Size size) {
+    if (!size || size->newest < 0)
+        return;
+    eval_spend(eval, 1);
+    const Trap *trap = map_get(&eval->origins, size);
+    if (trap)
+        flow_try_spring(eval, trap);
+    if (size->kind != SIZE_SYMBOL) {
+        flow_prefer_known(eval, size->left);
+        flow_prefer_known(eval, size->right);
+    }
+}
+
+int64_t flow_known(Eval *eval, Size size) {
+    size = flow_simplify(eval->now.facts, size);
+    if (size_is_constant(size))
+        return size->value;
+    flow_prefer_known(eval, size);
+    Text text = {.arena = eval->arena};
+    size_print(&text, size, NULL);
+    eval_unsupported(
+        eval, "an int must be known at compile time here, but is %s, which depends on the input",
+        text_string(&text));
+}

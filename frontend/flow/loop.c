@@ -1,0 +1,229 @@
+/* Running a loop: unrolled, or with its first steps peeled and the rest traced. */
+#include "frontend/flow/loop.h"
+
+#include "frontend/eval/sequence.h"
+
+enum {
+    MOST_PEELS = 2,
+    LONGEST_SHORT_LOOP = 4,   /* over layers, gates or axes: always unrolled */
+    LONGEST_SHORT_WHILE = 12, /* its length shows only as it runs */
+};
+
+/* Each loop has several lessons to learn, and so several places. */
+enum { LESSON_PEELS = 4, LESSON_UNROLL, LESSON_TRACE, FIRST_STEP };
+enum { TRACE_AS_LONG = 1, TRACE_AS_UNKNOWN };
+
+static uint64_t place_of(const Loop *loop, int64_t which) {
+    return trace_mix(loop->place, (uint64_t)which);
+}
+
+Size loop_flag(Eval *eval, const Loop *loop, LoopFlag flag) {
+    return eval_condition(eval, loop->flags->contents.items[flag]);
+}
+
+void loop_set_flag(Eval *eval, const Loop *loop, LoopFlag flag, Size condition) {
+    heap_save(eval, loop->flags)->items[flag] = value_of_condition(condition);
+}
+
+Size loop_goes_on(Eval *eval, const Loop *loop) {
+    bool is_listed = false;
+    Size has_more = loop->test ? loop_flag(eval, loop, LOOP_TEST_HELD)
+                               : size_le(eval_size(eval, 1),
+                                         iterator_remaining(eval, loop->iterator, &is_listed));
+    return flow_simplify(eval->now.facts,
+                         size_and(size_not(loop_flag(eval, loop, LOOP_STOPPED)), has_more));
+}
+
+static Flow take_item(Eval *eval, Value item, void *data) {
+    const Loop *loop = data;
+    Flow flow = loop->body->take(eval, item, loop->body->data);
+    if (flow == FLOW_RETURN)
+        loop_set_flag(eval, loop, LOOP_RETURNED, eval_size(eval, 1));
+    if (flow == FLOW_RETURN || flow == FLOW_BREAK)
+        loop_set_flag(eval, loop, LOOP_STOPPED, eval_size(eval, 1));
+    return flow;
+}
+
+void loop_step(Eval *eval, const Loop *loop, Value item) {
+    Flow flow = take_item(eval, item, (void *)loop);
+    if (loop->test && flow != FLOW_RETURN && flow != FLOW_BREAK)
+        loop_set_flag(eval, loop, LOOP_TEST_HELD, eval_test(eval, loop->test));
+}
+
+Trap loop_unrolling_trap(const Loop *loop) {
+    return (Trap){place_of(loop, LESSON_UNROLL), loop->can_unroll, loop->epoch,
+                  "the steps of this loop differ in a way that only the run time could tell"};
+}
+
+Trap loop_peeling_trap(Eval *eval, const Loop *loop) {
+    Trap trap = loop_unrolling_trap(loop);
+    int peels = flow_lesson(eval, place_of(loop, LESSON_PEELS));
+    if (peels < MOST_PEELS) {
+        trap.place = place_of(loop, LESSON_PEELS);
+        trap.level = peels + 1;
+    }
+    return trap;
+}
+
+typedef struct {
+    const Loop *loop;
+    int64_t index;
+    Size runs;
+    Value item;
+} Step;
+
+static Value run_step(Eval *eval, void *data) {
+    const Step *step = data;
+    if (flow_decide(eval, step->runs))
+        loop_step(eval, step->loop, step->item);
+    return value_none();
+}
+
+static void step_if(Eval *eval, const Loop *loop, int64_t index, Size runs, Value item) {
+    eval_spend(eval, 1);
+    eval->trace = place_of(loop, FIRST_STEP + 2 * index);
+    flow_region(eval, run_step, &(Step){loop, index, runs, item});
+}
+
+/* After a `break` that only the run time can see, every later step runs under a condition. */
+static void unroll_for(Eval *eval, const Loop *loop) {
+    bool may_have_stopped = false;
+    for (int64_t index = 0;; index++) {
+        Size runs = size_not(loop_flag(eval, loop, LOOP_STOPPED));
+        Value item = size_is(runs, 0) ? value_unset() : iterator_next(eval, loop->iterator);
+        if (!value_is_set(item))
+            break;
+        may_have_stopped |= !size_is_constant(runs);
+        step_if(eval, loop, index, runs, item);
+    }
+    if (may_have_stopped && value_same(loop->iterable, loop->iterator)) {
+        const Trap *trap = flow_trap(
+            eval, (Trap){.problem = "only the run time knows where this iterator stopped"});
+        heap_save(eval, loop->iterator.object)->payload = (Value){.kind = VALUE_TRAP, .trap = trap};
+    }
+}
+
+static void unroll_while(Eval *eval, const Loop *loop) {
+    const IrNode *last = eval->now.builder.block->last;
+    for (int64_t index = 0;; index++) {
+        Size runs = loop_goes_on(eval, loop);
+        if (size_is(runs, 0))
+            return;
+        Trap trap = {place_of(loop, LESSON_TRACE), TRACE_AS_UNKNOWN, loop->epoch,
+                     "only the run time knows how long this loop runs"};
+        if (!size_is_constant(runs))
+            flow_spring(eval, &trap);
+        trap.level = TRACE_AS_LONG;
+        if (index >= LONGEST_SHORT_WHILE && last != eval->now.builder.block->last)
+            flow_try_spring(eval, &trap);
+        step_if(eval, loop, index, runs, value_unset());
+    }
+}
+
+static Size at_least_one(Size variable, void *data) {
+    Eval *eval = data;
+    const IrValue *definition = variable->kind == SIZE_SYMBOL ? variable->symbol->definition : NULL;
+    if (!definition || !definition->block || definition->block->owner)
+        return variable;
+    const IrFunction *function = definition->block->function;
+    for (int i = 0; i < function->inputs.count; i++) {
+        if (function->inputs.items[i].symbol == variable)
+            return variable;
+    }
+    return size_max(variable, eval_size(eval, 1));
+}
+
+static void run_from(Eval *eval, const Loop *loop, int64_t peeled);
+
+static Value peel_step(Eval *eval, void *data) {
+    const Step *step = data;
+    const Loop *loop = step->loop;
+    if (!flow_decide(eval, step->runs))
+        return value_none();
+    Value item =
+        loop->test ? value_unset() : iterator_peek(eval, loop->iterator, eval_size(eval, 0));
+    if (!loop->test)
+        iterator_skip(eval, loop->iterator, eval_size(eval, 1));
+    step_if(eval, loop, step->index, eval_size(eval, 1), item);
+    run_from(eval, loop, step->index + 1);
+    return value_none();
+}
+
+static void run_from(Eval *eval, const Loop *loop, int64_t peeled) {
+    Size runs = loop_goes_on(eval, loop);
+    eval->trace = place_of(loop, FIRST_STEP + 2 * peeled + 1);
+    if (size_is(runs, 0))
+        return;
+    if (peeled >= flow_lesson(eval, place_of(loop, LESSON_PEELS))) {
+        loop_trace(eval, loop);
+        return;
+    }
+    /* Serving an empty input as well would double all the code that follows. */
+    if (size_is(size_rewrite(runs, at_least_one, eval), 1))
+        flow_check(eval, runs, "RuntimeError", "this loop needs an input that is not empty");
+    flow_region(eval, peel_step, &(Step){loop, peeled, runs, value_unset()});
+}
+
+static Value run_for(Eval *eval, void *data) {
+    Loop *loop = data;
+    loop->epoch = eval->heap.clock;
+    loop->iterator = iterator_of(eval, loop->iterable);
+    if (generator_is_fresh(loop->iterator)) {
+        generator_drive(eval, loop->iterator.object, &(Consumer){take_item, loop}, false);
+        if (size_is(loop_flag(eval, loop, LOOP_STOPPED), 0))
+            heap_save(eval, loop->iterator.object)->payload = eval_iterator_over(eval, (Values){0});
+        return value_none();
+    }
+    bool is_listed = false;
+    Size count = iterator_remaining(eval, loop->iterator, &is_listed);
+    count = count ? flow_simplify(eval->now.facts, count) : NULL;
+    loop->can_unroll = !count || size_is_constant(count);
+    if (!count || (loop->can_unroll &&
+                   (is_listed || count->value <= LONGEST_SHORT_LOOP || eval->now.in_setup ||
+                    flow_lesson(eval, place_of(loop, LESSON_UNROLL)))))
+        unroll_for(eval, loop);
+    else
+        run_from(eval, loop, 0);
+    return value_none();
+}
+
+static Value run_while(Eval *eval, void *data) {
+    Loop *loop = data;
+    loop->epoch = eval->heap.clock;
+    Size holds = eval_test(eval, loop->test);
+    loop_set_flag(eval, loop, LOOP_TEST_HELD, holds);
+    int tracing = flow_lesson(eval, place_of(loop, LESSON_TRACE));
+    loop->can_unroll = size_is_constant(holds) && tracing != TRACE_AS_UNKNOWN;
+    if (loop->can_unroll && (tracing == 0 || flow_lesson(eval, place_of(loop, LESSON_UNROLL))))
+        unroll_while(eval, loop);
+    else
+        run_from(eval, loop, 0);
+    return value_none();
+}
+
+static LoopExit run_loop(Eval *eval, Loop loop, RegionBody run) {
+    Value flags[LOOP_FLAG_COUNT] = {value_bool(false), value_bool(false), value_bool(false)};
+    loop.flags = value_tuple(eval, flags, LOOP_FLAG_COUNT).object;
+    loop.place = eval->trace;
+    flow_region(eval, run, &loop);
+    return (LoopExit){loop_flag(eval, &loop, LOOP_STOPPED), loop_flag(eval, &loop, LOOP_RETURNED)};
+}
+
+LoopExit flow_for(Eval *eval, Value iterable, const Consumer *body) {
+    return run_loop(eval, (Loop){.iterable = iterable, .body = body}, run_for);
+}
+
+LoopExit flow_while(Eval *eval, const Ast *test, const Consumer *body) {
+    return run_loop(eval, (Loop){.test = test, .body = body}, run_while);
+}
+
+static Flow append_item(Eval *eval, Value item, void *list) {
+    list_append(eval, list, item);
+    return FLOW_NORMAL;
+}
+
+Value flow_collect(Eval *eval, Value iterable) {
+    Value list = value_list(eval, NULL, 0);
+    flow_for(eval, iterable, &(Consumer){append_item, list.object});
+    return list;
+}

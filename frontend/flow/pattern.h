@@ -1,0 +1,184 @@
+/* Patterns: what several values have in common.
+ *
+ * Whatever they do not share is a leaf, a size or a tensor, which the IR can carry out of an `if`,
+ * around a loop or from call to call. So each of these works alike: widen a pattern until it covers
+ * every case, flatten each case into its leaves, and build the one value that stands for all. */
+#ifndef RNNC_FRONTEND_FLOW_PATTERN_H
+#define RNNC_FRONTEND_FLOW_PATTERN_H
+
+#include "frontend/eval/sequence.h"
+#include "frontend/flow/flow.h"
+
+/* The pattern of an int, a bool, an axis or a length. */
+typedef struct {
+    enum {
+        EXTENT_FIXED,   /* `first` */
+        EXTENT_STEPPED, /* `first`, plus `next` for each step of the loop */
+        EXTENT_SETTLED, /* `first`, and `next` after the first step */
+        EXTENT_VARYING, /* a leaf */
+    } mode;
+    Size first, next;
+} Extent;
+
+/* Its value after so many steps of its loop; NULL if it varies. */
+Size extent_at(Extent extent, Size steps);
+
+typedef enum {
+    PATTERN_SAME,     /* `value` itself, which may be a trap */
+    PATTERN_NUMBER,   /* an int or a bool: `extent` */
+    PATTERN_TENSOR,   /* anything with elements, a float too: `dtype`, `rank` and `axes` */
+    PATTERN_OBJECT,   /* like `value`: children for its items, then its payload and attributes */
+    PATTERN_SEQUENCE, /* a list or tuple like `value`: `extent` items, each like child 0 */
+    PATTERN_MAYBE,    /* a variable, bound if `extent` is 1, and then like child 0 */
+} PatternKind;
+
+typedef VEC(Object *) Objects;
+
+/* Immutable, but for `sources`. */
+typedef struct Pattern {
+    PatternKind kind;
+    ValueKind value_kind; /* of what it builds */
+    Value value;
+    Extent extent;
+    DType dtype;
+    int rank;
+    const Extent *axes;
+    const struct Pattern **children;
+    int count;
+    const Contents *layout; /* of an object: its keys */
+    Objects *sources;       /* the mutable objects that it has covered */
+} Pattern;
+
+/* A pattern for the contents of each object that differs between states of the heap. */
+typedef struct {
+    Object *object;
+    const Pattern *pattern;
+} Root;
+
+typedef VEC(Root) Roots;
+
+typedef struct {
+    Eval *eval;
+    const Changes *base; /* the heap in which the values of PATTERN_SAME are read */
+    const Changes *side; /* the heap of the value that is being added */
+    const Fact *facts;   /* what holds in it */
+    int first_size;      /* sizes and objects from here on do not outlive their side */
+    int64_t epoch;
+    Size condition;      /* of an `if`, which holds in the base */
+    Size index;          /* of a loop */
+    bool strict;         /* whether different constant sizes conflict */
+    bool is_last_resort; /* whether a conflict would be an error */
+    Trap trap;           /* for a variable that conflicts */
+
+    int depth;
+    bool in_items; /* of a sequence */
+
+    /* What widening has come across. */
+    const char *conflict;
+    const Trap *stale; /* if the conflict is an alias that has gone stale */
+    bool saw_tensor, saw_varying_axis;
+} Join;
+
+/* widen.c. Each gives NULL or false after a conflict. */
+
+const Pattern *pattern_same(Eval *eval, Value value);
+
+/* Covers `value` too. Gives `pattern` itself if that does already. */
+const Pattern *pattern_widen(Join *join, const Pattern *pattern, Value value);
+
+/* Covers the items of a sequence, each of whose numbers and tensors is a leaf. */
+const Pattern *pattern_of_items(Join *join, const Pattern *element, Values parts);
+
+/* Covers the side's heap too, or with `alone` only that. Sets `changed` if it did not already. */
+bool roots_widen(Join *join, Roots *roots, bool alone, bool *changed);
+
+/* leaves.c */
+
+typedef struct {
+    Size size; /* or NULL for a tensor */
+    IrValue *tensor;
+    unsigned varying; /* bit k: axis k differs between cases */
+    Object *root;
+    const char *key; /* the outermost one that it lies under, or NULL */
+    bool is_payload; /* of a root that is a storage or a tensor object */
+} Leaf;
+
+typedef VEC(Leaf) Leaves;
+
+/* `trap`, for an alias that has gone stale. */
+const Trap *pattern_alias_trap(Eval *eval, Trap trap);
+
+/* Where the leaves come from, in the order of flattening. */
+typedef struct Supply {
+    Size (*size)(Eval *eval, struct Supply *supply, Size lower,
+                 Size upper); /* either may be NULL */
+    Value (*tensor)(Eval *eval, struct Supply *supply, const IrType *type);
+    Size steps;       /* how many steps of the loop have run, or NULL */
+    const Trap *trap; /* for an alias that goes stale; NULL if there can be none */
+} Supply;
+
+Leaves pattern_flatten(Eval *eval, const Pattern *pattern, Value value);
+Value pattern_build(Eval *eval, const Pattern *pattern, Supply *supply);
+void pattern_link(Eval *eval, Object *object, const Objects *sources, const Trap *trap);
+
+/* The same for the heap as it is. `steps` is as in Supply, and `blank` gives zeros. */
+Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, bool blank);
+void roots_build(Eval *eval, const Roots *roots, Supply *supply);
+
+IrValue *leaf_value(Eval *eval, const Leaf *leaf);
+IrValue *leaf_tensor(Eval *eval, const Leaf *leaf); /* a size as an i64 */
+void leaves_yield(Eval *eval, const Leaves *leaves);
+
+/* Tightens the bounds of a symbol that is being supplied. */
+void supply_bound(Size symbol, Size lower, Size upper);
+
+/* Supplies the results of a node, from `next` on. Springing `origin` makes their sizes known. */
+typedef struct {
+    Supply supply;
+    const IrNode *node;
+    int next;
+    const Trap *origin;
+} ResultSupply;
+
+ResultSupply supply_results(const IrNode *node, int first, const Trap *trap, const Trap *origin);
+
+/* columns.c: the items of a sequence, with each leaf stacked into one tensor. A tensor with an axis
+ * that varies from item to item is joined along that axis instead. */
+
+typedef struct {
+    IrType type;     /* of one item's leaf */
+    int ragged_axis; /* or -1; its sizes are the column before */
+    const Objects *sources;
+} Column;
+
+typedef VEC(Column) Columns;
+
+bool columns_fit(Eval *eval, const Pattern *element); /* whether they can hold such items */
+Columns columns_of(Eval *eval, const Pattern *element);
+IrType column_type(Eval *eval, const Column *column, Size rows);
+IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
+Value columns_item(Eval *eval, const Pattern *element, Values columns, Size position);
+
+/* A value of the right types, whose leaves must not be used. */
+Value pattern_sample(Eval *eval, const Pattern *pattern);
+Value run_sample(Eval *eval, const Run *run);
+
+/* One run for all of `parts`; VALUE_UNSET if they are not of one kind, and `why` says so. */
+Value columns_run(Eval *eval, Values parts, const char **why);
+
+/* A run of one item many times. */
+Value columns_repeat(Eval *eval, Value item, Size count);
+
+/* The run with one item replaced; VALUE_UNSET if its columns cannot hold that. */
+Value columns_store(Eval *eval, const Run *run, Size position, Value item);
+
+/* Each leaf of a run's items, stacked, after checks that none is None or of another size. */
+IrValues run_rows(Eval *eval, const Run *run);
+
+/* The tensors or numbers of a run, joined along an axis, or stacked if that is -1. */
+IrValue *run_tensor(Eval *eval, const Run *run, int axis);
+
+/* The run whose items are the rows of a tensor, and alias it. */
+Value run_of_rows(Eval *eval, Value tensor);
+
+#endif

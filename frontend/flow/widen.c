@@ -1,0 +1,641 @@
+/* Widening a pattern until it covers one more value. */
+#include "frontend/flow/pattern.h"
+#include "frontend/tensor/tensor.h"
+
+#include <string.h>
+
+enum { DEEPEST_VALUE = 48 };
+
+typedef enum { ROLE_INT, ROLE_BOOL, ROLE_AXIS, ROLE_LENGTH } Role;
+
+static Pattern *copy_of(const Join *join, const Pattern *pattern) {
+    return arena_copy(join->eval->arena, pattern, sizeof *pattern);
+}
+
+const Pattern *pattern_same(Eval *eval, Value value) {
+    return arena_copy(eval->arena, &(Pattern){PATTERN_SAME, .value = value}, sizeof(Pattern));
+}
+
+static bool is_outside(const Join *join, Size size) {
+    return size->newest < join->first_size;
+}
+
+static bool is_older(const Join *join, Value value) {
+    return value.object->born < join->epoch;
+}
+
+/* Extents. */
+
+static Size choice_of(Size condition, Size yes, Size no, Role role) {
+    if (role == ROLE_BOOL && size_is_constant(yes))
+        return yes->value ? size_or(condition, no) : size_and(size_not(condition), no);
+    if (role == ROLE_BOOL && size_is_constant(no))
+        return choice_of(size_not(condition), no, yes, role);
+    return size_select(condition, yes, no);
+}
+
+static bool has_one_sign(Size size) {
+    Size zero = size_constant(size->pool, 0);
+    return size_proves_le(zero, size) || size_proves_le(size, zero);
+}
+
+/* The first step of a loop suggests a formula, which the next trial puts to the test. */
+static Extent guess_extent(const Join *join, Size first, Size second, Role role) {
+    Size step = size_sub(second, first);
+    if (role == ROLE_BOOL && is_outside(join, second))
+        return (Extent){EXTENT_SETTLED, first, second};
+    if (role != ROLE_BOOL && is_outside(join, step) && (role != ROLE_AXIS || has_one_sign(step)))
+        return (Extent){EXTENT_STEPPED, first, step};
+    return (Extent){.mode = EXTENT_VARYING};
+}
+
+static bool covers(const Join *join, Extent extent, Size size) {
+    if (extent.mode == EXTENT_VARYING)
+        return true;
+    Size expected = extent.mode == EXTENT_SETTLED
+                        ? extent.next
+                        : extent_at(extent, join->index ? size_plus(join->index, 1) : NULL);
+    return expected == size || size_is(flow_simplify(join->facts, size_eq(expected, size)), 1);
+}
+
+/* Only an axis that is known to be 1 broadcasts, so making such an axis vary is a last resort. */
+static bool axes_conflict(const Join *join, Extent old, Extent widened, Size size) {
+    if (join->in_items || join->is_last_resort)
+        return false;
+    bool was_fixed = old.mode == EXTENT_FIXED;
+    if (join->index)
+        return (was_fixed && size_is(old.first, 1)) ||
+               (widened.mode == EXTENT_VARYING && is_outside(join, size));
+    return size_is(size, 1) || (was_fixed && size_is(old.first, 1)) ||
+           (join->strict && was_fixed && size_is_constant(old.first) && size_is_constant(size));
+}
+
+static bool widen_extent(Join *join, Extent *extent, Size size, Role role) {
+    Extent widened = *extent;
+    if (covers(join, *extent, size))
+        return role != ROLE_AXIS || extent->mode != EXTENT_VARYING || join->index ||
+               !axes_conflict(join, *extent, widened, size);
+    widened = (Extent){.mode = EXTENT_VARYING};
+    if (extent->mode == EXTENT_FIXED && !join->in_items) {
+        if (join->index)
+            widened = guess_extent(join, extent->first, size, role);
+        else if (join->condition && role <= ROLE_BOOL && is_outside(join, extent->first) &&
+                 is_outside(join, size))
+            widened = (Extent){.first = choice_of(join->condition, extent->first, size, role)};
+    }
+    if (role == ROLE_AXIS && axes_conflict(join, *extent, widened, size))
+        return false;
+    join->saw_varying_axis |=
+        role == ROLE_AXIS && widened.mode == EXTENT_VARYING && !join->in_items;
+    *extent = widened;
+    return true;
+}
+
+static bool same_extent(Extent a, Extent b) {
+    return a.mode == b.mode && a.first == b.first && a.next == b.next;
+}
+
+/* Classifying values. */
+
+static bool is_integral(Value value) {
+    return value.kind == VALUE_BOOL || value.kind == VALUE_INT ||
+           value.kind == VALUE_RUNTIME_BOOL || value.kind == VALUE_RUNTIME_INT;
+}
+
+/* Values of different forms can never be joined. */
+static ValueKind form_of(Value value) {
+    switch (value.kind) {
+    case VALUE_RUNTIME_BOOL: return VALUE_BOOL;
+    case VALUE_RUNTIME_INT: return VALUE_INT;
+    case VALUE_RUNTIME_FLOAT: return VALUE_FLOAT;
+    default: return value.kind;
+    }
+}
+
+static bool has_elements(Value value) {
+    return form_of(value) == VALUE_FLOAT || value.kind == VALUE_TENSOR ||
+           value.kind == VALUE_VIEW || value.kind == VALUE_IR;
+}
+
+static bool is_structure(Value value) {
+    return (value.kind >= VALUE_TUPLE && value.kind <= VALUE_INSTANCE) ||
+           value.kind == VALUE_METHOD;
+}
+
+static const View *view_in(const Changes *heap, Value value) {
+    if (value.kind == VALUE_TENSOR)
+        value = heap_contents(heap, value.object)->payload;
+    return value.kind == VALUE_VIEW ? value.view : NULL;
+}
+
+static IrType type_in(const Changes *heap, Value value) {
+    const View *view = view_in(heap, value);
+    return view                     ? view->type
+           : value.kind == VALUE_IR ? value.ir->type
+                                    : (IrType){.dtype = DTYPE_F64};
+}
+
+static const char *describe(const Join *join, const Changes *heap, Value value) {
+    Eval *eval = join->eval;
+    if (value.kind == VALUE_FLOW)
+        return value.integer == FLOW_RETURN ? "a return" : "no return";
+    if (value.kind == VALUE_NONE || !value_is_set(value))
+        return value_is_set(value) ? "None" : "nothing";
+    if (value.kind == VALUE_STR)
+        return arena_printf(eval->arena, "'%.40s'", value.string->bytes);
+    if (has_elements(value) && form_of(value) != VALUE_FLOAT) {
+        IrType type = type_in(heap, value);
+        return tensor_describe(eval, &type);
+    }
+    if (value.kind == VALUE_DICT || value.kind == VALUE_TUPLE)
+        return arena_printf(eval->arena, "a %s of %d", value_type_name(eval, value),
+                            heap_contents(heap, value.object)->count);
+    return arena_printf(eval->arena, "a value of type %s", value_type_name(eval, value));
+}
+
+static const Pattern *conflict(Join *join, const Pattern *pattern, Value value) {
+    join->conflict =
+        arena_printf(join->eval->arena, "%s against %s", describe(join, join->base, pattern->value),
+                     describe(join, join->side, value));
+    return NULL;
+}
+
+/* An alias that has gone stale cannot be read, and so cannot be joined. */
+static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value value) {
+    const View *view = view_in(heap, value);
+    Object *object = view ? view->storage : value_is_object(value) ? value.object : NULL;
+    if (!object)
+        return true;
+    Value payload = heap_contents(heap, object)->payload;
+    if (payload.kind == VALUE_TRAP) {
+        join->stale = payload.trap;
+        join->conflict = payload.trap->problem;
+        return false;
+    }
+    if (view || object->kind == VALUE_LIST || object->kind == VALUE_DICT ||
+        object->kind == VALUE_SET)
+        VEC_PUSH(join->eval->arena, pattern->sources, object);
+    return true;
+}
+
+/* Opening: the pattern of one value, with its parts laid out. */
+
+static Value payload_of(const Contents *contents) {
+    return contents_have_runs(contents) ? value_unset() : contents->payload;
+}
+
+static Value child_of(Eval *eval, const Pattern *pattern, Object *object, const Contents *contents,
+                      int index) {
+    if (index < contents->count)
+        return contents->items[index];
+    if (index == contents->count)
+        return value_is_sequence(pattern->value) ? payload_of(contents) : contents->payload;
+    return value_object(object_attributes(eval, object));
+}
+
+static const Pattern *cover_items(Join *join, const Pattern *element, const Changes *heap,
+                                  const Contents *contents);
+
+static Pattern *open_sequence(Join *join, Pattern *pattern, const Changes *heap,
+                              const Contents *contents) {
+    Size length = sequence_length(join->eval, contents);
+    pattern->kind = PATTERN_SEQUENCE;
+    pattern->extent = (Extent){.first = length};
+    pattern->count = 1;
+    pattern->children = ARENA_ARRAY(join->eval->arena, const Pattern *, 1);
+    pattern->children[0] = cover_items(join, NULL, heap, contents);
+    return pattern->children[0] || contents->count == 0 ? pattern : NULL;
+}
+
+/* A root is the object itself, so its attributes stay as they are. */
+static Pattern *open_object(Join *join, Pattern *pattern, const Changes *heap, bool is_root) {
+    Eval *eval = join->eval;
+    Object *object = pattern->value.object;
+    const Contents *contents = heap_contents(heap, object);
+    if (value_is_sequence(pattern->value) && contents_have_runs(contents))
+        return open_sequence(join, pattern, heap, contents);
+    Contents layout = contents_copy(eval, contents);
+    pattern->kind = PATTERN_OBJECT;
+    pattern->layout = arena_copy(eval->arena, &layout, sizeof layout);
+    pattern->count = contents->count + 1 + (object->kind == VALUE_INSTANCE && !is_root);
+    pattern->children = ARENA_ARRAY(eval->arena, const Pattern *, pattern->count);
+    for (int i = 0; i < pattern->count; i++)
+        pattern->children[i] = pattern_same(eval, child_of(eval, pattern, object, contents, i));
+    return pattern;
+}
+
+static Pattern *blank_pattern(const Join *join, Value value) {
+    return copy_of(join, &(Pattern){.value_kind = form_of(value),
+                                    .value = value,
+                                    .sources = ARENA_NEW(join->eval->arena, Objects)});
+}
+
+static Pattern *open(Join *join, const Changes *heap, Value value) {
+    Pattern *pattern = blank_pattern(join, value);
+    if (!admit(join, pattern, heap, value))
+        return NULL;
+    if (is_integral(value)) {
+        pattern->kind = PATTERN_NUMBER;
+        pattern->extent.first = value_size(join->eval, value);
+        return pattern;
+    }
+    if (!has_elements(value))
+        return open_object(join, pattern, heap, false);
+    IrType type = type_in(heap, value);
+    Extent *axes = ARENA_ARRAY(join->eval->arena, Extent, type.rank);
+    for (int k = 0; k < type.rank; k++)
+        axes[k].first = type.shape[k];
+    pattern->kind = PATTERN_TENSOR;
+    pattern->dtype = type.dtype;
+    pattern->rank = type.rank;
+    pattern->axes = axes;
+    join->saw_tensor |= form_of(value) != VALUE_FLOAT;
+    return pattern;
+}
+
+/* Loosening: the pattern of a value that only one side has. */
+
+static bool outlives_its_side(const Join *join, Value value) {
+    if (join->in_items && (is_integral(value) || has_elements(value) || value_is_sequence(value)))
+        return false;
+    if (value_is_object(value))
+        return is_older(join, value);
+    if (value.kind == VALUE_RUNTIME_BOOL || value.kind == VALUE_RUNTIME_INT)
+        return is_outside(join, value.size);
+    return value.kind != VALUE_RUNTIME_FLOAT && value.kind != VALUE_VIEW && value.kind != VALUE_IR;
+}
+
+static Extent loose_extent(const Join *join, Extent extent) {
+    return is_outside(join, extent.first) ? extent : (Extent){.mode = EXTENT_VARYING};
+}
+
+static const Pattern *loosen(Join *join, const Changes *heap, Value value);
+
+static const Pattern *loosen_opened(Join *join, const Changes *heap, Pattern *pattern) {
+    if (!pattern)
+        return NULL;
+    if (pattern->kind == PATTERN_NUMBER)
+        pattern->extent = (Extent){.mode = EXTENT_VARYING};
+    if (pattern->kind == PATTERN_SEQUENCE)
+        pattern->extent = loose_extent(join, pattern->extent);
+    Extent *axes = ARENA_ARRAY(join->eval->arena, Extent, pattern->rank);
+    for (int k = 0; k < pattern->rank; k++)
+        axes[k] = loose_extent(join, pattern->axes[k]);
+    pattern->axes = axes;
+    for (int i = 0; pattern->kind == PATTERN_OBJECT && i < pattern->count; i++) {
+        pattern->children[i] = loosen(join, heap, pattern->children[i]->value);
+        if (!pattern->children[i])
+            return NULL;
+    }
+    return pattern;
+}
+
+static const Pattern *loosen(Join *join, const Changes *heap, Value value) {
+    eval_spend(join->eval, 1);
+    if (outlives_its_side(join, value))
+        return pattern_same(join->eval, value);
+    bool can_open = is_integral(value) || has_elements(value) || is_structure(value);
+    if (!can_open || join->depth >= DEEPEST_VALUE) {
+        join->conflict = arena_printf(join->eval->arena, "%s cannot be kept at run time",
+                                      describe(join, heap, value));
+        return NULL;
+    }
+    join->depth++;
+    const Pattern *pattern = loosen_opened(join, heap, open(join, heap, value));
+    join->depth--;
+    return pattern;
+}
+
+/* Things that are there on some paths only: an unbound variable, or None among items. */
+
+static bool is_absent(const Join *join, Value value) {
+    return !value_is_set(value) || (join->in_items && value.kind == VALUE_NONE);
+}
+
+static Maybe as_maybe(const Join *join, Value value) {
+    if (value.kind == VALUE_MAYBE)
+        return *value.maybe;
+    bool absent = is_absent(join, value);
+    return (Maybe){eval_size(join->eval, !absent), absent ? value_unset() : value};
+}
+
+static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool stays_alone) {
+    Pattern *maybe = blank_pattern(join, pattern->value);
+    maybe->kind = PATTERN_MAYBE;
+    maybe->count = 1;
+    maybe->children = ARENA_ARRAY(join->eval->arena, const Pattern *, 1);
+    maybe->extent.first = eval_size(join->eval, 1);
+    maybe->children[0] = pattern;
+    if (pattern->kind == PATTERN_SAME) {
+        Maybe old = as_maybe(join, pattern->value);
+        maybe->extent.first = old.is_bound;
+        maybe->children[0] = !value_is_set(old.value) ? NULL
+                             : stays_alone            ? loosen(join, join->base, old.value)
+                                                      : pattern_same(join->eval, old.value);
+        if (value_is_set(old.value) && !maybe->children[0])
+            return NULL;
+    }
+    if (join->in_items)
+        maybe->extent = (Extent){.mode = EXTENT_VARYING};
+    return maybe;
+}
+
+static const Pattern *with_child(const Join *join, const Pattern *pattern, Extent extent,
+                                 const Pattern *child) {
+    if (same_extent(extent, pattern->extent) && child == pattern->children[0])
+        return pattern;
+    Pattern *widened = copy_of(join, pattern);
+    widened->extent = extent;
+    widened->children = arena_copy(join->eval->arena, (const void *)&child, sizeof child);
+    return widened;
+}
+
+static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value) {
+    Maybe added = as_maybe(join, value);
+    bool is_there = value_is_set(added.value);
+    if (pattern->kind != PATTERN_MAYBE)
+        pattern = open_maybe(join, pattern, !is_there);
+    if (!pattern)
+        return NULL;
+    Extent extent = pattern->extent;
+    const Pattern *child = pattern->children[0];
+    widen_extent(join, &extent, added.is_bound, ROLE_BOOL);
+    if (is_there)
+        child =
+            child ? pattern_widen(join, child, added.value) : loosen(join, join->side, added.value);
+    return is_there && !child ? NULL : with_child(join, pattern, extent, child);
+}
+
+/* Sequences. */
+
+static const Pattern *cover_item(Join *join, const Pattern *element, Value item) {
+    if (!element && item.kind != VALUE_MAYBE)
+        return loosen(join, join->side, item);
+    element = element ? element : pattern_same(join->eval, value_none());
+    bool had_none = element->kind == PATTERN_SAME && element->value.kind == VALUE_NONE;
+    if (element->kind == PATTERN_MAYBE || item.kind == VALUE_MAYBE ||
+        had_none != (item.kind == VALUE_NONE))
+        return widen_maybe(join, element, item);
+    return pattern_widen(join, element, item);
+}
+
+static const Pattern *cover_items(Join *join, const Pattern *element, const Changes *heap,
+                                  const Contents *contents) {
+    Join outer = *join;
+    join->side = heap;
+    join->in_items = true;
+    for (int i = 0; i < contents->count; i++) {
+        Value part = contents->items[i];
+        if (outer.in_items || (part.kind == VALUE_RUN && !part.run->element)) {
+            join->conflict = "a list of run-time length cannot hold or come from another here";
+            element = NULL;
+        } else {
+            Value item = part.kind == VALUE_RUN ? run_sample(join->eval, part.run) : part;
+            element = cover_item(join, element, item);
+        }
+        if (element && !columns_fit(join->eval, element)) {
+            join->conflict = "the tensors of a list differ in more than one axis";
+            element = NULL;
+        }
+        if (!element)
+            break;
+    }
+    join->side = outer.side;
+    join->in_items = outer.in_items;
+    return element;
+}
+
+const Pattern *pattern_of_items(Join *join, const Pattern *element, Values parts) {
+    return cover_items(join, element, join->side,
+                       &(Contents){.items = (Value *)parts.items, .count = parts.count});
+}
+
+/* The items of an object pattern are no longer told apart. Widening them has not kept their values,
+ * so only a pattern that is still as it was opened can go this way. */
+static const Pattern *as_sequence(Join *join, const Pattern *pattern) {
+    Contents first = *pattern->layout;
+    first.items = ARENA_ARRAY(join->eval->arena, Value, first.count);
+    for (int i = 0; i < first.count; i++) {
+        const Pattern *child = pattern->children[i];
+        first.items[i] =
+            child->kind == PATTERN_SAME ? child->value : pattern_sample(join->eval, child);
+    }
+    return open_sequence(join, copy_of(join, pattern), join->base, &first);
+}
+
+static const Pattern *widen_sequence(Join *join, const Pattern *pattern, const Contents *contents) {
+    if (pattern->kind == PATTERN_OBJECT)
+        pattern = as_sequence(join, pattern);
+    if (!pattern)
+        return NULL;
+    Extent extent = pattern->extent;
+    widen_extent(join, &extent, sequence_length(join->eval, contents), ROLE_LENGTH);
+    const Pattern *element = cover_items(join, pattern->children[0], join->side, contents);
+    return !element && contents->count > 0 ? NULL : with_child(join, pattern, extent, element);
+}
+
+/* Objects. */
+
+static const Pattern *trap_pattern(const Join *join, const Trap *trap) {
+    return pattern_same(join->eval, (Value){.kind = VALUE_TRAP, .trap = trap});
+}
+
+static bool is_trap(const Pattern *pattern) {
+    return pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_TRAP;
+}
+
+/* A variable may be dead, so a conflict counts only if it is read. */
+static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value value,
+                                     const Frame *frame, int slot) {
+    Eval *eval = join->eval;
+    if (is_trap(pattern) || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
+        return pattern;
+    if (value.kind == VALUE_TRAP)
+        return trap_pattern(join, value.trap);
+    const char *name = frame_variable_name(frame, slot);
+    Value old = pattern->kind == PATTERN_SAME ? pattern->value : value_none();
+    bool is_partial = pattern->kind == PATTERN_MAYBE || old.kind == VALUE_MAYBE ||
+                      value.kind == VALUE_MAYBE || !value_is_set(old) || !value_is_set(value);
+    uint64_t place = trace_mix(frame->id, ~(uint64_t)slot);
+    if (is_partial && name && flow_lesson(eval, place) == 0)
+        return trap_pattern(
+            join, flow_trap(eval, (Trap){place, 1, join->trap.epoch, "a variable was lost"}));
+
+    join->stale = NULL;
+    const Pattern *widened =
+        is_partial ? widen_maybe(join, pattern, value) : pattern_widen(join, pattern, value);
+    if (widened)
+        return widened;
+    Trap trap = join->trap;
+    trap.problem =
+        arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
+                     name ? name : "the result", join->conflict);
+    return trap_pattern(join, join->stale ? join->stale : flow_trap(eval, trap));
+}
+
+static bool same_keys(const Contents *a, const Contents *b) {
+    for (int i = 0; a->keys && b->keys && i < a->count; i++) {
+        if (!value_same(a->keys[i], b->keys[i]))
+            return false;
+    }
+    return true;
+}
+
+static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value value) {
+    Object *object = value.object;
+    const Contents *contents = heap_contents(join->side, object);
+    bool fits = pattern->kind == PATTERN_OBJECT && contents->count == pattern->layout->count &&
+                same_keys(contents, pattern->layout);
+    if (value_is_sequence(value) && (!fits || contents_have_runs(contents)) &&
+        object->cls->as_class->is_builtin)
+        return widen_sequence(join, pattern, contents);
+    if (!fits)
+        return conflict(join, pattern, value);
+    Pattern *widened = NULL;
+    for (int i = 0; i < pattern->count; i++) {
+        const Pattern *child = pattern->children[i];
+        Value part = child_of(join->eval, pattern, object, contents, i);
+        const Pattern *next = object->kind == VALUE_FRAME && i < contents->count
+                                  ? widen_variable(join, child, part, object->as_frame, i)
+                                  : pattern_widen(join, child, part);
+        if (!next && contents->keys && i < contents->count && contents->keys[i].kind == VALUE_STR)
+            join->conflict = arena_printf(join->eval->arena, "in '%s', %s",
+                                          contents->keys[i].string->bytes, join->conflict);
+        if (!next)
+            return NULL;
+        if (next != child && !widened) {
+            widened = copy_of(join, pattern);
+            widened->children = arena_copy(join->eval->arena, (const void *)pattern->children,
+                                           (size_t)pattern->count * sizeof child);
+        }
+        if (widened)
+            widened->children[i] = next;
+    }
+    return widened ? widened : pattern;
+}
+
+static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value value) {
+    IrType type = type_in(join->side, value);
+    if (type.dtype != pattern->dtype || type.rank != pattern->rank)
+        return conflict(join, pattern, value);
+    Extent axes[MAX_RANK];
+    bool changed = false;
+    for (int k = 0; k < type.rank; k++) {
+        axes[k] = pattern->axes[k];
+        if (!widen_extent(join, &axes[k], type.shape[k], ROLE_AXIS))
+            return conflict(join, pattern, value);
+        changed |= !same_extent(axes[k], pattern->axes[k]);
+    }
+    if (!changed)
+        return pattern;
+    Pattern *widened = copy_of(join, pattern);
+    widened->axes = arena_copy(join->eval->arena, axes, (size_t)type.rank * sizeof(Extent));
+    return widened;
+}
+
+static const Pattern *widen_number(Join *join, const Pattern *pattern, Value value) {
+    Extent extent = pattern->extent;
+    widen_extent(join, &extent, value_size(join->eval, value),
+                 pattern->value_kind == VALUE_BOOL ? ROLE_BOOL : ROLE_INT);
+    if (same_extent(extent, pattern->extent))
+        return pattern;
+    Pattern *widened = copy_of(join, pattern);
+    widened->extent = extent;
+    return widened;
+}
+
+static bool can_join(const Join *join, Value a, Value b) {
+    if (form_of(a) != form_of(b))
+        return false;
+    if (!is_structure(a))
+        return is_integral(a) || has_elements(a);
+    /* Two modules are two modules, however alike. */
+    bool are_distinct = a.kind == VALUE_INSTANCE && is_older(join, a) && is_older(join, b);
+    return a.object->cls == b.object->cls && !are_distinct && join->depth < DEEPEST_VALUE;
+}
+
+const Pattern *pattern_widen(Join *join, const Pattern *pattern, Value value) {
+    eval_spend(join->eval, 1);
+    if (pattern->kind == PATTERN_SAME && value_same(pattern->value, value))
+        return pattern;
+    if (!can_join(join, pattern->value, value))
+        return conflict(join, pattern, value);
+    if (pattern->kind == PATTERN_SAME)
+        pattern = join->in_items
+                      ? loosen_opened(join, join->base, open(join, join->base, pattern->value))
+                      : open(join, join->base, pattern->value);
+    if (!pattern || !admit(join, pattern, join->side, value))
+        return NULL;
+    if (pattern->kind == PATTERN_NUMBER)
+        return widen_number(join, pattern, value);
+    if (pattern->kind == PATTERN_TENSOR)
+        return widen_tensor(join, pattern, value);
+    join->depth++;
+    pattern = widen_contents(join, pattern, value);
+    join->depth--;
+    return pattern;
+}
+
+/* Roots. */
+
+static const Pattern *open_root(Join *join, const Changes *heap, Object *object) {
+    Value payload = heap_contents(heap, object)->payload;
+    if (payload.kind == VALUE_TRAP)
+        return trap_pattern(join, payload.trap);
+    return open_object(join, blank_pattern(join, value_object(object)), heap, true);
+}
+
+static const Pattern *widen_root(Join *join, const Root *root) {
+    Value payload = heap_contents(join->side, root->object)->payload;
+    if (is_trap(root->pattern))
+        return root->pattern;
+    if (payload.kind == VALUE_TRAP)
+        return trap_pattern(join, payload.trap);
+    return widen_contents(join, root->pattern, value_object(root->object));
+}
+
+static bool add_roots(Join *join, Roots *roots, Map *seen, const Changes *changes, bool alone) {
+    for (int i = 0; changes && i < changes->objects.count; i++) {
+        Object *object = changes->objects.items[i];
+        if (map_get(seen, object))
+            continue;
+        map_put(join->eval->arena, seen, object, object);
+        const Pattern *pattern = open_root(join, alone ? join->side : join->base, object);
+        if (pattern && alone && !is_trap(pattern))
+            pattern = loosen_opened(join, join->side, copy_of(join, pattern));
+        if (!pattern)
+            return false;
+        VEC_PUSH(join->eval->arena, roots, (Root){object, pattern});
+    }
+    return true;
+}
+
+bool roots_widen(Join *join, Roots *roots, bool alone, bool *changed) {
+    Arena *arena = join->eval->arena;
+    Roots all = {0};
+    Map seen = {0};
+    for (int i = 0; i < roots->count; i++) {
+        VEC_PUSH(arena, &all, roots->items[i]);
+        map_put(arena, &seen, roots->items[i].object, roots->items[i].object);
+    }
+    if (!add_roots(join, &all, &seen, join->base, alone) ||
+        !add_roots(join, &all, &seen, join->side, alone))
+        return false;
+
+    Roots widened = {0};
+    bool differs = false;
+    for (int i = 0; i < all.count; i++) {
+        Root root = all.items[i];
+        const Pattern *pattern = alone ? root.pattern : widen_root(join, &root);
+        if (!pattern)
+            return false;
+        /* An object that was touched, but is as it was, needs no root. */
+        bool is_same = pattern == root.pattern && !alone && !join->condition;
+        if (i < roots->count || !is_same)
+            VEC_PUSH(arena, &widened, (Root){root.object, pattern});
+        differs |= !is_same;
+    }
+    *roots = widened;
+    *changed |= differs;
+    return true;
+}

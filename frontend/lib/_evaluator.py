@@ -1,0 +1,94 @@
+"""The parts of the evaluator that are best written in the model language."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+
+def contains(container: Iterable[Any], wanted: Any) -> bool:
+    """The `in` operator as a loop, which the run time can run."""
+    found = False
+    for item in container:
+        found = found or item is wanted or bool(item == wanted)
+    return found
+
+
+def index_each(container: Any) -> Iterator[Any]:
+    """Iterates over an object that has `__getitem__` but no `__iter__`."""
+    if hasattr(container, "__len__"):
+        for index in range(len(container)):
+            yield container[index]
+        return
+    index = 0
+    while True:
+        try:
+            item = container[index]
+        except IndexError:
+            return
+        yield item
+        index += 1
+
+
+class Globals:
+    """What `globals()` gives: a mapping that runs only the statements that its keys need."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return getattr(self._module, name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        setattr(self._module, name, value)
+
+    def __contains__(self, name: str) -> bool:
+        return hasattr(self._module, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return getattr(self._module, name, default)
+
+    def keys(self) -> list[str]:
+        return dir(self._module)
+
+
+def weights_of(model: Any) -> dict[str, Any]:
+    """The model's own tensor objects, by their keys in a weight file."""
+    return dict(model.state_dict(keep_vars=True))
+
+
+def places_in(model: Any) -> list[tuple[str, Any]]:
+    """Each module's attribute dict and each attribute, by path, to name state after."""
+    places = []
+    for path, module in model.named_modules():
+        places.append((path, vars(module)))
+        places += [(f"{path}.{key}" if path else key, item) for key, item in vars(module).items()]
+    return places
+
+
+def outline(model: Any) -> str:
+    """The tree of modules, with how many parameters each holds itself."""
+    lines = []
+    for path, module in model.named_modules():
+        label = "  " * (path.count(".") + 1) + path.rpartition(".")[2] + ": " if path else ""
+        count = sum([item.numel() for item in module._parameters.values() if item is not None])
+        lines.append(label + type(module).__name__ + (f", {count:,} parameters" if count else ""))
+    return "\n".join(lines)
+
+
+def likely_input(model: Any) -> str:
+    """A guess at the type of the first argument, from the first layer that tells its width."""
+    for module in model.modules():
+        own = vars(module)
+        if "num_embeddings" in own:
+            return "i64[B,T]"
+        if "in_channels" in own:
+            axes = ",".join(["D", "H", "T"][-len(own.get("kernel_size", (1,))) :])
+            return f"f32[B,{own['in_channels']},{axes}]"
+        for name in ("input_size", "in_features"):
+            if name in own:
+                return f"f32[{'B,T' if own.get('batch_first') else 'T,B'},{own[name]}]"
+    return "f32[T,B,N]"
