@@ -85,7 +85,13 @@ typedef struct {
 
 static Value invoke(Eval *eval, void *data) {
     const Invocation *invocation = data;
-    return outputs_freeze(eval, eval_call(eval, invocation->entry->callee, &invocation->arguments));
+    Object *transient[] = {eval->watched, eval->no_grad};
+    Contents before[] = {transient[0]->contents, transient[1]->contents};
+    Value result = eval_call(eval, invocation->entry->callee, &invocation->arguments);
+    /* What a call tells autograd is not state. */
+    for (int i = 0; i < COUNT_OF(transient); i++)
+        *heap_save(eval, transient[i]) = contents_copy(eval, &before[i]);
+    return outputs_freeze(eval, result);
 }
 
 static void build_function(Eval *eval, State *state, const Entry *entry, uint64_t trace) {

@@ -325,4 +325,5 @@ static const Native functions[] = {
     {0},
 };
 
-const Native *const prim_tables[] = {functions, prim_compute_functions, prim_list_functions, NULL};
+const Native *const prim_tables[] = {functions, prim_compute_functions, prim_list_functions,
+                                     prim_gradient_functions, NULL};

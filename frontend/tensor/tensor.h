@@ -69,7 +69,7 @@ Value number_item(Eval *eval, IrValue *x, Size lower, Size upper);
 /* The module `_prim`, which lib/_prim.pyi describes, and helpers for its arguments. */
 
 extern const Native *const prim_tables[]; /* ends in NULL */
-extern const Native prim_compute_functions[], prim_list_functions[];
+extern const Native prim_compute_functions[], prim_list_functions[], prim_gradient_functions[];
 
 DType prim_dtype(Eval *eval, Value name);
 IrType prim_type(Eval *eval, Value shape, DType dtype);
