@@ -80,7 +80,9 @@ def check_format() -> Outcomes:
 
 def check_python() -> Outcomes:
     yield python("ruff", "check")
-    tools = [path for top in ("scripts", "bench", "examples") for path in (ROOT / top).rglob("*.py")]
+    tools = [
+        path for top in ("scripts", "bench", "examples") for path in (ROOT / top).rglob("*.py")
+    ]
     yield python("mypy", ROOT / "python" / "rnnc", *tools)
 
 

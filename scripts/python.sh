@@ -11,7 +11,7 @@ conda_prefix=$PWD/.cache/torch
 cmp -s tests/requirements.txt "$venv/requirements.txt" && exit 0
 
 has_torch() {
-    "$1" -c 'import sys, torch; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+    "$1" -c 'import sys, torch; torch.jit.script; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 }
 
 find_torch() {
@@ -23,7 +23,7 @@ find_torch() {
         echo "Fetching PyTorch with $conda" >&2
         rm -rf "$conda_prefix"
         $conda create -y -q -p "$conda_prefix" --override-channels -c conda-forge \
-            python=3.12 pytorch-cpu numpy pip >&2 || continue
+            python=3.12 "pytorch-cpu<2.14" numpy pip >&2 || continue
         echo "$conda_prefix/bin/python" && return
     done
     return 1

@@ -1,0 +1,147 @@
+"""Cuts a live function out of its file, as a module of its own with every line in its place.
+
+The function's globals, closure and defaults all become globals of that module, for the snapshot
+to bind. Its decorators go, since the live function is what they were applied to.
+"""
+
+import ast
+import dis
+import functools
+import inspect
+import types
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+FUNCTION = "__rnnc_function__"
+OWNER = "__rnnc_class__"
+
+Definition = ast.FunctionDef | ast.Lambda
+
+
+class Unavailable(Exception):
+    """Says why a live value cannot be handed to the compiler."""
+
+
+class Cutting(NamedTuple):
+    text: str  # binds FUNCTION
+    values: dict[str, Any]  # what the function needs bound
+
+
+def nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from nested_code(constant)
+
+
+def mentioned_names(function: types.FunctionType) -> set[str]:
+    """Every attribute that the function may name, and more."""
+    codes = list(nested_code(function.__code__))
+    words = {word for code in codes for word in code.co_consts if isinstance(word, str)}
+    return words.union(*(code.co_names for code in codes))
+
+
+@functools.lru_cache(maxsize=32)
+def definitions(text: str) -> list[Definition]:
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
+
+
+def find_definition(text: str, code: types.CodeType) -> Definition:
+    def first_line(node: Definition) -> int:
+        return min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", []))])
+
+    def holds_code(node: Definition) -> bool:
+        """Tells apart the lambdas of one line."""
+        start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+        spans = [span for span in code.co_positions() if span[2] or span[3]]
+        return all(
+            start <= (line, left) and (last, right) <= end for line, last, left, right in spans
+        )  # type: ignore[operator]
+
+    found = [
+        node
+        for node in definitions(text)
+        if getattr(node, "name", "<lambda>") == code.co_name
+        and first_line(node) == code.co_firstlineno
+        and (isinstance(node, ast.FunctionDef) or holds_code(node))
+    ]
+    if not found:
+        raise Unavailable(f"{code.co_filename} has changed since {code.co_name} was defined")
+    return found[-1]
+
+
+def outer_values(function: types.FunctionType) -> dict[str, Any]:
+    code, values = function.__code__, {}
+    for inner in nested_code(code):
+        for step in dis.get_instructions(inner):
+            writes_cell = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
+            if step.opname == "STORE_GLOBAL" or writes_cell:
+                raise Unavailable(f"{code.co_name} assigns to the outer variable '{step.argval}'")
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
+                values[step.argval] = function.__globals__[step.argval]
+    for name, cell in zip(code.co_freevars, function.__closure__ or ()):
+        if cell != types.CellType():
+            values[OWNER if name == "__class__" else name] = cell.cell_contents
+    return values
+
+
+def replacements(node: Definition, function: Any, values: dict[str, Any]) -> dict[ast.expr, str]:
+    """Defaults were computed when the function was defined, and `super()` needs its class."""
+    keyword_only = zip(node.args.kwonlyargs, node.args.kw_defaults)
+    live = list((function.__kwdefaults__ or {}).values())
+    written = [*node.args.defaults, *(default for _, default in keyword_only if default)]
+    edits = {}
+    for index, (default, value) in enumerate(zip(written, [*(function.__defaults__ or ()), *live])):
+        if not (isinstance(default, ast.Constant) and default.value == value):
+            edits[default] = f"__rnnc_default{index}__"
+            values[edits[default]] = value
+    for call in ast.walk(node):
+        if OWNER in values and isinstance(call, ast.Call) and ast.unparse(call) == "super()":
+            edits[call] = f"super({OWNER}, {function.__code__.co_varnames[0]})"
+    return edits
+
+
+def cut_lines(lines: list[str], node: Definition, edits: dict[ast.expr, str]) -> list[str]:
+    """Columns count bytes. A lambda has blanks in place of whatever shares its first line."""
+    first, last = node.lineno - 1, node.end_lineno or 0
+    kept = [line.rstrip("\r\n").encode() for line in lines[:last]]
+    if isinstance(node, ast.Lambda):
+        kept[-1] = kept[-1][: node.end_col_offset] + b")"
+    for part in sorted(edits, key=lambda part: (part.lineno, part.col_offset), reverse=True):
+        top, bottom = part.lineno - 1, (part.end_lineno or 0) - 1
+        merged = (
+            kept[top][: part.col_offset]
+            + edits[part].encode()
+            + kept[bottom][part.end_col_offset :]
+        )
+        kept[top : bottom + 1] = [merged, *[b""] * (bottom - top)]
+    if isinstance(node, ast.Lambda):
+        kept[first] = b"__f__=(".ljust(node.col_offset) + kept[first][node.col_offset :]
+    return [""] * first + [line.decode() for line in kept[first:]]
+
+
+def cut_out(function: types.FunctionType) -> Cutting:
+    code = function.__code__
+    try:
+        lines, _ = inspect.findsource(code)
+        node = find_definition("".join(lines), code)
+    except (OSError, SyntaxError):
+        raise Unavailable(f"the source of {code.co_qualname} cannot be found") from None
+    values = outer_values(function)
+    kept = cut_lines(lines, node, replacements(node, function, values))
+    if isinstance(node, ast.Lambda):
+        return Cutting("\n".join([*kept, f"{FUNCTION} = __f__", ""]), values)
+
+    # A class around the function lets it keep its indentation. Private names are mangled alike in
+    # classes whose names differ by leading underscores, which here keep the name from colliding.
+    scopes = code.co_qualname.split(".")
+    classes = [name for name, inner in zip(scopes, scopes[1:]) if "<" not in name + inner]
+    holder = f"___{classes[-1] if classes else 'scope'}"
+    if node.col_offset:
+        kept[node.lineno - 2] = f"class {holder}:"
+        is_private = node.name.startswith("__") and not node.name.endswith("__")
+        name = f"_{holder.lstrip('_')}{node.name}" if is_private else node.name
+        kept.append(f"{FUNCTION} = {holder}.__dict__[{name!r}]")
+    else:
+        kept.append(f"{FUNCTION} = {node.name}")
+    return Cutting("\n".join([*kept, ""]), values)

@@ -1,0 +1,88 @@
+"""The callable that `compile` and `load` give."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from rnnc import _arrays, _native, _nesting
+from rnnc._recipe import Library, Recipe
+
+_arrays.introduce_numpy()
+
+
+class Model:
+    """A compiled model with the state of one stream. Call it as the module that it came from.
+
+    Calls release the GIL. Threads that share a Model take turns; give each a `copy()` instead.
+    A pickle holds the model in its first state.
+    """
+
+    __module__ = "rnnc"
+
+    methods: Mapping[str, Callable[..., Any]]
+    """Every entry point, by name. They are attributes too."""
+
+    def __init__(
+        self, origin: Recipe | Library, threads: int, instance: _native.Instance | None = None
+    ) -> None:
+        self._origin, self._threads = origin, threads
+        self._instance = instance or origin.instantiate()
+        self._instance.set_threads(threads)
+        methods = {
+            name: _nesting.wrap(self._instance.call, index, name, nesting)
+            for index, (name, nesting, _, _) in enumerate(self._instance.methods())
+        }
+        self.methods = MappingProxyType(methods)
+        self._default = methods.get("forward") or next(iter(methods.values()))
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs `forward`, or else the first method."""
+        return self._default(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        method: Callable[..., Any] | None = vars(self).get("methods", {}).get(name)
+        if method is None:
+            raise AttributeError(f"the compiled model has no method {name!r}")
+        return method
+
+    def reset(self) -> None:
+        """Goes back to the first state."""
+        self._instance.reset()
+
+    def copy(self) -> "Model":
+        """Another stream, which starts in this one's state and shares its code and weights."""
+        return Model(self._origin, self._threads, self._instance.copy())
+
+    def state(self) -> dict[str, Any]:
+        """A NumPy copy of each piece of state, including the weights that a method updates."""
+        return self._instance.state()
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        cpu: str | None = None,
+        target: str | None = None,
+        prefix: str | None = None,
+    ) -> None:
+        """Writes the model in its first state, as `rnnc compile -o path` does."""
+        self._origin.save(Path(path), cpu=cpu, target=target, prefix=prefix)
+
+    def __copy__(self) -> "Model":
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._origin, self._threads)
+
+    def __repr__(self) -> str:
+        def listed(ports: list[tuple[str, str]]) -> str:
+            return ", ".join(f"{name}={kind}" for name, kind in ports)
+
+        rows = self._instance.methods()
+        methods = (f"{name}({listed(ins)}) -> {listed(outs)}" for name, _, ins, outs in rows)
+        return f"<rnnc.Model {'; '.join(methods)}>"
