@@ -1,0 +1,236 @@
+"""What `rnnc compile` writes: the library, its header, and how they replace older ones."""
+
+import os
+import platform
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+import torch
+from harness import MODELS, RNNC, assert_mentions, rnnc, save_tensors
+from programs import (
+    EXAMPLES,
+    HOSTS,
+    STREAMING,
+    STRICT,
+    assert_streams_like,
+    exported_names,
+    needed_libraries,
+    run,
+)
+from safetensors.torch import load_file
+
+HOST = EXAMPLES / "compiled" / "host.c"
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates from x86-64")
+
+
+@pytest.fixture
+def net(harness):
+    return harness.model(*STREAMING)
+
+
+def build_host(folder, text, *libraries):
+    (folder / "host.c").write_text(text)
+    run("cc", *STRICT, "host.c", *libraries, "-lm", "-o", "host", cwd=folder)
+    return folder / "host"
+
+
+def test_a_bare_cc_builds_a_host_that_streams(net):
+    rnnc("compile", *net.arguments, "-o", "libnet.so", cwd=net.folder)
+    (net.folder / "host.c").write_text(HOST.read_text())
+    run("cc", "host.c", "./libnet.so", cwd=net.folder)
+    assert_streams_like(run("./a.out", cwd=net.folder).stdout, net.twin)
+
+
+def test_a_deep_model_is_small_and_needs_only_libc(harness):
+    model = harness.model("stacked_lstm(8, 8, 3, True)", "f32[T,B,8]", STREAMING[2])
+    weight_bytes = sum(tensor.nbytes for tensor in model.twin.state_dict().values())
+    assert model.library.stat().st_size - weight_bytes <= 150_000
+    assert needed_libraries(model.library) <= {"libc", "libm"}
+    others = {name for name in exported_names(model.library) if not name.startswith("model_")}
+    assert others == {"rnnc_descriptor"}
+
+
+@pytest.mark.parametrize("name", ["libnet.so", "libnet.a", "net.o"])
+def test_equal_inputs_give_identical_files(net, name):
+    folders = [net.folder / "one", net.folder / "another place"]
+    for folder in folders:
+        folder.mkdir()
+        rnnc("compile", *net.arguments, "-o", folder / name, env=os.environ | {"TMPDIR": folder})
+    first, second = ({path.name: path.read_bytes() for path in f.iterdir()} for f in folders)
+    assert len(first) == 2
+    assert first == second
+
+
+def test_models_of_every_kind_link_into_one_program(harness):
+    folder, outputs = harness.folder, {"a": "liba.so", "b": "libb.a", "c": "c.o", "d": "other.a"}
+    for factor, (prefix, name) in enumerate(outputs.items(), start=2):
+        model = harness.model(f"lambda x: {factor} * x.sum()", "f32[N]")
+        rnnc("compile", *model.arguments, "--prefix", prefix, "-o", folder / name)
+    includes = "".join(f'#include "{name.split(".")[0]}.h"\n' for name in outputs.values())
+    calls = "".join(
+        f"{p}_instance *{p}; {p}_create(&{p}, 0); {p}_forward({p}, 2, x, &y, 0); {p}_destroy({p});"
+        'printf("%g ", y);'
+        for p in outputs
+    )
+    text = f"{includes}#include <stdio.h>\nint main(void) {{ float x[] = {{1, 2}}, y; {calls} }}\n"
+    host = build_host(folder, text, *(folder / name for name in outputs.values()))
+    assert run(host).stdout.split() == ["6", "9", "12", "15"]
+
+
+def test_typed_functions_cover_scalars_state_and_data_dependent_results(harness):
+    source = """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.register_buffer("total", torch.zeros(2), persistent=False)
+
+            def forward(self, x, repeats, scale):
+                self.total = self.total + x.sum()
+                return x.repeat(repeats) * scale, x[x > 1]
+    """
+    model = harness.model("Net()", "x=f32[N], repeats=int, scale=float", source)
+    text = """
+        #include "libmodel.h"
+        #include <stdio.h>
+        int main(void) {
+            model_instance *net;
+            model_error error;
+            model_tensor state;
+            float x[] = {1, 2, 3}, repeated[6];
+            const float *large;
+            int64_t shape[1], large_shape[1];
+            if (model_create(&net, &error) || model_forward_shapes(net, 3, 2, shape, &error) ||
+                model_forward(net, 3, x, 2, 0.5, repeated, &large, large_shape, &error) ||
+                model_state(net, 0, &state, &error))
+                return puts(error.message);
+            printf("%d %g %d %g %g ", (int)shape[0], repeated[5], (int)large_shape[0], large[1],
+                   ((const float *)state.data)[1]);
+            printf("%d", model_forward(net, -3, x, 2, 0.5, repeated, &large, large_shape, &error) != 0);
+            model_destroy(net);
+        }
+    """
+    assert run(build_host(model.folder, text, model.library)).stdout == "6 1.5 2 3 6 1"
+
+
+def test_names_from_the_model_stay_plain_text(harness):
+    source = r"""
+        def f(new, error, NULL, _inputs, größe):
+            keys = ["*/ #error", "/*", 'a"b', "a_b", "??/", "line\nbreak", "%s %n", "$(touch ran)"]
+            return {key: new + error + NULL + _inputs + größe + k for k, key in enumerate(keys)}
+    """
+    model = harness.model("f", ", ".join(["f32[I, default]"] * 5), source)
+    library = model.folder / "-lib $(touch ran) @9,x.so"
+    rnnc("compile", *model.arguments, f"-o./{library.name}", cwd=model.folder)
+    for compiler in (["cc", "-std=c99", "-xc"], ["c++", "-xc++"]):
+        run(*compiler, *STRICT, "-fsyntax-only", library.with_suffix(".h"))
+    assert not (model.folder / "ran").exists()
+    model.library = library
+    model.check(["so"], [{"I": 2, "default": 3}])
+
+
+def test_after_reserving_a_call_makes_no_allocation_lock_or_system_call(net):
+    library, host = net.folder / "libnet.so", net.folder / "host"
+    rnnc("compile", *net.arguments, "-o", library)
+    run("cc", "-I", net.folder, HOSTS / "realtime.c", library, "-o", host)
+    run(host)
+    allocated = 3
+    assert run(host, "unreserved", status=None).returncode in (allocated, -signal.SIGSYS)
+
+
+@on_x86
+def test_a_library_runs_on_its_level_of_cpu_and_is_an_error_below_it(net):
+    library, host = net.folder / "libnet.so", net.folder / "host"
+    for cpu, enough, too_old in [("x86-64", "qemu64", None), ("x86-64-v3", "max", "Nehalem"),
+                                 ("x86-64-v4", None, "Haswell")]:  # fmt: skip
+        rnnc("compile", *net.arguments, "--cpu", cpu, "-o", library)
+        run("cc", "-I", net.folder, HOST, library, "-o", host)
+        if enough:
+            assert_streams_like(run("qemu-x86_64", "-cpu", enough, host).stdout, net.twin)
+        if too_old:
+            assert_mentions(
+                run("qemu-x86_64", "-cpu", too_old, host, status=1).stderr, "CPU", "avx"
+            )
+
+
+@on_x86
+@pytest.mark.parametrize("name", ["libnet.so", "libnet.a"])
+def test_cross_compiles_for_aarch64(net, name):
+    library, host = net.folder / name, net.folder / "host"
+    rnnc("compile", *net.arguments, "--target", "aarch64-linux-gnu", "-o", library)
+    run("aarch64-linux-gnu-gcc", "-I", net.folder, HOST, library, "-lm", "-o", host)
+    assert_streams_like(run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", host).stdout, net.twin)
+    if name.endswith(".so"):
+        assert "another architecture" in rnnc("inspect", library, status=1).stderr
+
+
+def test_abi_version_1_still_loads_and_an_unknown_one_is_refused(tmp_path):
+    library, output = tmp_path / "libold.so", tmp_path / "out.safetensors"
+    run("cc", "-shared", "-fPIC", HOSTS / "abi_1.c", "-o", library)
+    data = save_tensors({"x": torch.ones(3), "y": torch.arange(3.0)}, tmp_path / "in.safetensors")
+    rnnc("run", library, "--method", "second", "--data", data, "-o", output)
+    assert load_file(output)["out"].tolist() == [0, 2, 4]
+    assert_mentions(rnnc("inspect", library).stdout, "Doubler", "f64[7]", "parameters: 7", "56")
+    assert "one thread is plenty" in rnnc("bench", library, "--threads", 2, status=1).stderr
+
+    run("cc", "-shared", "-fPIC", "-DVERSION=999", HOSTS / "abi_1.c", "-o", library)
+    assert "ABI version 999" in rnnc("inspect", library, status=1).stderr
+
+
+class TestFailureLeavesTheOldOutputWhole:
+    @pytest.fixture
+    def old(self, tmp_path):
+        for name in ("out", "scratch", "tools"):
+            (tmp_path / name).mkdir()
+        for name in ("libnet.so", "libnet.h"):
+            (tmp_path / "out" / name).write_text("old")
+        yield tmp_path / "out" / "libnet.so"
+        assert [path.read_text() for path in (tmp_path / "out").glob("libnet.*")] == ["old"] * 2
+
+    def command(self, old):
+        model = [MODELS / "gru.py", "--model", "gru(64, 64)", "--random-weights", "0"]
+        return ["compile", *model, "--inputs", "f32[T,B,64]", "-o", old]
+
+    def fail(self, old, *extra, path=os.environ["PATH"], **options):
+        scratch = old.parent.with_name("scratch")
+        environment = os.environ | {"TMPDIR": scratch, "PATH": path}
+        message = rnnc(*self.command(old), *extra, status=1, env=environment, **options).stderr
+        assert len([*old.parent.iterdir(), *scratch.iterdir()]) == 2, "temporary files are left"
+        return message
+
+    def linker(self, old, script):
+        path = old.parent.with_name("tools") / "cc"
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return f"{path.parent}:{os.environ['PATH']}"
+
+    def test_a_fault_in_the_model(self, old):
+        assert "nothing" in self.fail(old, "--method", "nothing")
+
+    def test_a_missing_linker(self, old):
+        assert "cannot run 'cc'" in self.fail(old, path=old.parent)
+
+    def test_a_failing_linker(self, old):
+        tools = self.linker(old, "echo half > output; echo out of tape; exit 1")
+        assert "out of tape" in self.fail(old, path=tools)
+
+    def test_no_room_to_write(self, old):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+        assert "cannot write" in self.fail(old, preexec_fn=limit)
+
+    def test_a_kill_in_mid_write(self, old):
+        # The linker's output is a pipe that stalls after 2 MB, which rnnc is then busy copying.
+        tools = self.linker(old, "mkfifo output; (head -c 2000000 /dev/zero; sleep 60) >output &")
+        environment = os.environ | {"TMPDIR": old.parent.with_name("scratch"), "PATH": tools}
+        process = subprocess.Popen([RNNC, *self.command(old)], env=environment, process_group=0)
+        try:
+            while all(path.stat().st_size < 1000 for path in old.parent.iterdir()):
+                assert process.poll() is None
+                time.sleep(0.01)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
