@@ -89,6 +89,26 @@ bool cli_make_call(Cli *cli, RnncInstance *instance, CliCall *call);
 /* Opens the target, makes every call on one instance, and names the results of the last. */
 bool cli_run_all(Cli *cli, FormatTensors *results);
 
+/* formula.c. A named size is what --size says; else 1 for B, and 100 for any other. */
+typedef struct {
+    const char *name;
+    int64_t value;
+    bool is_used;
+} CliSize;
+
+typedef struct {
+    Arena *arena;
+    VEC(CliSize) list;
+} CliSizes;
+
+bool cli_choose_sizes(Cli *cli, CliSizes *sizes);
+CliSize *cli_size(CliSizes *sizes, const char *name); /* valid until the next use of `sizes` */
+bool cli_used_all_sizes(Cli *cli, const CliSizes *sizes);
+
+/* These leave no error. Where a value depends on data, they give NaN and false. */
+double cli_evaluate(CliSizes *sizes, const char **formula); /* moves past what it reads */
+bool cli_evaluate_shape(CliSizes *sizes, const RnncPort *port, RnncTensor *tensor);
+
 /* invent.c */
 bool cli_invent_inputs(Cli *cli, const RnncMethod *method, RnncTensor *inputs);
 

@@ -1,6 +1,7 @@
 /* The inspect command. */
 #include "driver/cli/cli.h"
 
+#include <math.h>
 #include <string.h>
 
 static void print_ports(const char *title, const RnncPort *ports, int count, const char *indent) {
@@ -26,12 +27,51 @@ static int64_t count_parameters(const RnncPort *ports, int count) {
     return total;
 }
 
-static void print_method(const RnncMethod *method) {
+static double value_of(CliSizes *sizes, const char *formula) {
+    return cli_evaluate(sizes, &formula);
+}
+
+static void print_cost(const char *title, double value, const char *formula) {
+    enum { LONGEST_FORMULA = 60 };
+    printf("    %-17s", title);
+    printf(isnan(value) ? "depends on the data" : "%.0f", value);
+    bool is_number = formula[strspn(formula, "0123456789")] == '\0';
+    if (!is_number && strlen(formula) <= LONGEST_FORMULA)
+        printf("  (%s)", formula);
+    putchar('\n');
+}
+
+/* A step is one more along T; in a method without that size, it is a whole call. */
+static double flops_per_step(CliSizes *sizes, const RnncMethod *method) {
+    enum { STEPS = 720 }; /* a multiple of the usual strides, so that they average out */
+    double flops = value_of(sizes, method->flops);
+    for (int i = 0; i < sizes->list.count; i++) {
+        if (strcmp(sizes->list.items[i].name, "T") == 0) {
+            sizes->list.items[i].value += STEPS;
+            flops = (value_of(sizes, method->flops) - flops) / STEPS;
+            sizes->list.items[i].value -= STEPS;
+        }
+    }
+    return flops;
+}
+
+static void print_method(const RnncMethod *method, CliSizes *sizes) {
     printf("method %s\n", method->name);
     print_ports("inputs", method->inputs, method->input_count, "  ");
     print_ports("results", method->outputs, method->output_count, "  ");
-    printf("  FLOPs per call: %s\n", method->flops);
-    printf("  workspace bytes: %s\n\n", method->workspace);
+
+    for (int i = 0; i < method->input_count; i++)
+        cli_evaluate_shape(sizes, &method->inputs[i], &(RnncTensor){0});
+    double flops = value_of(sizes, method->flops), workspace = value_of(sizes, method->workspace);
+    fputs("  cost", stdout);
+    for (int i = 0; i < sizes->list.count; i++)
+        printf("%s%s=%lld", i ? ", " : " at ", sizes->list.items[i].name,
+               (long long)sizes->list.items[i].value);
+    puts(":");
+    print_cost("FLOPs per call", flops, method->flops);
+    print_cost("FLOPs per step", flops_per_step(sizes, method), "");
+    print_cost("workspace bytes", workspace, method->workspace);
+    putchar('\n');
 }
 
 static void print_outline(const char *outline) {
@@ -47,7 +87,8 @@ static void print_outline(const char *outline) {
 }
 
 bool cli_inspect(Cli *cli) {
-    const RnncModel *model = cli_open_target(cli);
+    CliSizes sizes;
+    const RnncModel *model = cli_choose_sizes(cli, &sizes) ? cli_open_target(cli) : NULL;
     if (!model)
         return false;
     const RnncInfo *info = rnnc_model_info(model);
@@ -56,7 +97,7 @@ bool cli_inspect(Cli *cli) {
             return diag_error(&cli->diag, NULL, "%s has no method '%s'", cli->target,
                               cli->methods.items[i]);
     for (int i = 0; i < info->method_count; i++)
-        print_method(&info->methods[i]);
+        print_method(&info->methods[i], &sizes);
     print_outline(info->outline);
     print_ports("weights", info->weights, info->weight_count, "");
     print_ports("state", info->states, info->state_count, "");
@@ -65,5 +106,5 @@ bool cli_inspect(Cli *cli) {
     printf("\nparameters: %lld\n", (long long)parameters);
     printf("weight bytes: %lld\n", (long long)info->weight_bytes);
     printf("CPU needs: %s\n", *info->cpu_features ? info->cpu_features : "the baseline only");
-    return true;
+    return cli_used_all_sizes(cli, &sizes);
 }

@@ -1,0 +1,218 @@
+"""Compiling live objects: what is handed over, example inputs, and `verify`."""
+
+import dataclasses
+import enum
+import functools
+import json
+import threading
+import types
+from typing import NamedTuple
+
+import numpy
+import pytest
+import torch
+import torch.nn.functional as F
+from harness import MODELS, import_file
+from inputs import randomise
+from torch import nn
+from torch.testing import assert_close
+
+import rnnc
+
+OFFSETS = torch.arange(4.0)
+helpers = types.ModuleType("helpers")
+helpers.squash = lambda x, limit=OFFSETS.max(): x.tanh() * limit
+layer_norm_lstm = import_file(MODELS / "layer_norm_lstm.py")
+
+
+def check(module, spec="f32[T,B,4]", shape=(5, 2, 4)):
+    if isinstance(module, nn.Module):
+        randomise(module.eval())
+    x = torch.randn(shape)
+    assert_close(rnnc.compile(module, spec)(x), module(x), rtol=1e-4, atol=1e-5)
+
+
+class Mode(enum.Enum):
+    SUM = "sum"
+    LAST = "last"
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    width: int
+    mode: Mode = Mode.SUM
+
+    @property
+    def gain(self):
+        return self.width**-0.5
+
+
+class Result(NamedTuple):
+    summary: torch.Tensor
+    steps: int = 0
+
+
+class Base(nn.Module):
+    bias = 0.25
+
+    def forward(self, x):
+        return self.__shift(x)
+
+    def __shift(self, x):
+        return x + self.bias + OFFSETS
+
+
+class Uncompilable(Base):
+    """Its `__init__` and its other methods use much that the compiler does not have."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.config = Config(**json.loads(path.read_text()))
+        self.lock, self.path = threading.Lock(), path
+        self.table = torch.from_numpy(numpy.linalg.inv(numpy.eye(4) + 1)).float()
+        self.scale = numpy.float32(1.5)
+        self.cell = nn.GRUCell(4, self.config.width)
+        self.criterion = nn.MultiLabelMarginLoss()
+        self.finish = {"activation": functools.partial(F.leaky_relu, negative_slope=0.3)}
+        self.register_buffer("start", torch.randn(self.config.width), persistent=False)
+
+    @torch.no_grad()
+    def forward(self, x):
+        state, total = self.start.expand(x.size(1), -1), 0
+        for step in super().forward(x) @ self.table:
+            state = self.cell(helpers.squash(step), state * self.scale)
+            total = total + state
+        summary = total if self.config.mode is Mode.SUM else state
+        return Result(self.finish["activation"](summary * self.config.gain), len(x))
+
+    def save(self):
+        with self.lock:
+            self.path.write_text(json.dumps(dataclasses.asdict(self.config)))
+
+
+def test_a_model_whose_init_the_compiler_could_not_run(tmp_path):
+    (tmp_path / "config.json").write_text('{"width": 6}')
+    check(Uncompilable(tmp_path / "config.json"))
+
+
+def test_attributes_are_read_as_they_are_now():
+    module = layer_norm_lstm.stacked_lstm(4, 6, 2, bidirectional=True)
+    for part in module.modules():
+        if isinstance(part, nn.LayerNorm):
+            part.eps = 0.5
+    check(module)
+
+
+def test_standard_layers_and_containers():
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.front = nn.Sequential(
+                nn.Conv1d(4, 6, 3, padding=1, padding_mode="reflect"), nn.BatchNorm1d(6), nn.PReLU(),
+                nn.MaxPool1d(2), nn.GroupNorm(2, 6), nn.Dropout(),
+            )  # fmt: skip
+            self.layers = nn.ModuleDict({"a": nn.LSTM(6, 4, 2, bidirectional=True, proj_size=3)})
+            self.attend = nn.MultiheadAttention(6, 2)
+            self.heads = nn.ModuleList([nn.Linear(6, 6), nn.Linear(6, 6, bias=False)])
+            self.heads[1].weight = self.heads[0].weight
+            self.gains = nn.ParameterList([torch.ones(6), torch.ones(6)])
+            self.shifts = nn.ParameterDict({"last": torch.ones(6)})
+
+        def forward(self, x):
+            x = self.layers["a"](self.front(x.permute(1, 2, 0)).permute(2, 0, 1))[0]
+            x = self.attend(x, x, x)[0]
+            for head, gain in zip(self.heads, self.gains):
+                x = head(x) * gain
+            return x + self.shifts["last"]
+
+    check(Net(), shape=(8, 2, 4))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_weights_that_pytorch_derives():
+    utils = nn.utils
+    wrappers = utils.weight_norm, utils.spectral_norm, utils.parametrizations.weight_norm
+    check(nn.Sequential(*(wrap(nn.Linear(4, 4)) for wrap in wrappers)))
+
+
+def test_closures_decorators_and_lambdas_that_share_a_line():
+    def doubled(function):
+        @functools.wraps(function)
+        def wrapper(*arguments):
+            return 2 * function(*arguments)
+
+        return wrapper
+
+    layer = nn.Linear(4, 4)
+    first, second = (lambda x: x.sin()), (lambda x: layer(x).cos())
+
+    @doubled
+    def inner(x, *, power=len("ab")):
+        return first(second(x)) ** power
+
+    check(lambda x: inner(x))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_script_modules_and_functions():
+    @torch.jit.script
+    def gate(x):
+        return x * x.sigmoid()
+
+    check(torch.jit.script(nn.Sequential(nn.Linear(4, 3), nn.Tanh())))
+    check(lambda x: gate(x))
+
+
+def test_what_cannot_be_handed_over_is_an_error_where_it_is_used():
+    lock, hooked = threading.Lock(), nn.Linear(4, 4)
+    hooked.register_forward_hook(lambda module, inputs, output: -output)
+    for model, reason in [
+        (lambda x: x * lock.locked(), r"test_live.py:\d+:.*lock"),
+        (lambda x: hooked(x), "forward hooks"),
+        (hooked, "forward hooks"),
+        (eval("lambda x: x"), "source"),
+    ]:
+        with pytest.raises(rnnc.CompileError, match=reason):
+            rnnc.compile(model, "f32[4]")
+
+
+@pytest.mark.parametrize("steps, batch", [(6, 2), (3, 3), (4, 1)])
+def test_examples_stand_in_for_the_spec_and_leave_length_and_batch_free(steps, batch):
+    def inputs(steps, batch):
+        return torch.randn(steps, batch, 3), (torch.randn(1, batch, 3), torch.randn(1, batch, 3))
+
+    module, others = nn.LSTM(3, 3), inputs(9, 5)
+    assert_close(rnnc.compile(module, inputs(steps, batch))(*others), module(*others))
+
+
+def test_verify_passes_a_right_model_and_plots_it(tmp_path):
+    report = rnnc.verify(nn.GRU(4, 8), "f32[T,B,4]", lengths=[3, 20], plot=tmp_path / "error.png")
+    assert report
+    assert [(row.name, row.length, len(row.error_by_step)) for row in report.results] == [
+        ("out.0", 3, 3), ("out.1", 3, 0), ("out.0", 20, 20), ("out.1", 20, 0)
+    ]  # fmt: skip
+    assert all(0 < row.error < 1e-5 for row in report.results)
+    assert (tmp_path / "error.png").read_bytes().startswith(b"\x89PNG")
+    assert rnnc.verify(nn.GRU(4, 8), torch.randn(5, 2, 4)).results[-1].length == 128
+
+
+class Chaos(nn.Module):
+    def forward(self, x):
+        state, states = x[0].sigmoid(), []
+        for _ in x:
+            state = 4 * state * (1 - state)
+            states.append(state)
+        return torch.stack(states)
+
+
+def test_verify_tells_an_ill_conditioned_model_from_a_wrong_result():
+    report = rnnc.verify(nn.Sequential(nn.Linear(4, 4), Chaos(), nn.Tanh()), "f32[T,4]")
+    assert (report.verdict, report.diverges_at) == ("ill-conditioned", "1")
+
+    rounded = nn.Sequential(
+        nn.Tanh(), nn.Sequential(nn.LayerNorm(64), nn.Linear(64, 64)), nn.ReLU()
+    )
+    report = rnnc.verify(rounded, "f32[T,64]", weight_type="int8")
+    assert (report.verdict, report.diverges_at) == ("wrong", "1.1")
+    assert not report
+    assert "'1.1'" in str(report)
