@@ -12,7 +12,8 @@ function(rnnc_public_library name)
   add_library(${target} SHARED ${objects})
   add_library(rnnc::${name} ALIAS ${target})
   target_link_libraries(${target} PRIVATE ${arg_USES})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+                                        LINKER:--no-undefined)
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   set_target_properties(${target} PROPERTIES
