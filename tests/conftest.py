@@ -7,6 +7,7 @@ import pytest
 import torch
 
 os.environ["KERAS_BACKEND"] = "torch"
+os.environ["KERAS_X64_MODE"] = "explicit_x64"  # or Keras would narrow float64
 sys.dont_write_bytecode = True
 pytest.register_assert_rewrite("harness")
 

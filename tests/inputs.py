@@ -13,7 +13,6 @@ ELEMENT_TYPES = {
     "i32": torch.int32,
     "i64": torch.int64,
     "u8": torch.uint8,
-    "bool": torch.bool,
 }
 
 
@@ -35,8 +34,12 @@ class Call:
     tensors: dict  # the run-time ones, flat, as a data file holds them
 
 
-TYPES = {name: Declared(dtype) for name, dtype in ELEMENT_TYPES.items()}
-TYPES |= {"int": Declared(torch.int64), "float": Declared(torch.float64)}
+TYPES = {name: Declared(dtype, ()) for name, dtype in ELEMENT_TYPES.items()}
+TYPES |= {
+    "int": Declared(torch.int64),
+    "float": Declared(torch.float64),
+    "bool": Declared(torch.bool),
+}
 
 
 def normal(mean=0.0, deviation=1.0):

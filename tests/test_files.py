@@ -64,7 +64,7 @@ def rezipped(contents, change=lambda name, entry: entry):
 
 class Loader:
     def __init__(self, harness):
-        self.model = harness.model("Echo()", "f32[]", ECHO)
+        self.model = harness.model("Echo()", "f32", ECHO)
         self.path = self.model.folder / "my weights"
         self.output = self.model.folder / "out.safetensors"
 

@@ -120,8 +120,8 @@ def test_weights_for_another_depth(harness, tmp_path, in_file, in_model):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the CPUs named here are x86-64")
 def test_a_library_for_a_cpu_that_the_host_is_not(harness):
-    # No CPU has both AMD's FMA4 and AVX-512.
-    cpu = "x86-64-v4" if " fma4" in Path("/proc/cpuinfo").read_text() else "bdver2"
+    # No CPU has both AMD's SSE4a and Intel's AMX.
+    cpu = "sapphirerapids" if " sse4a" in Path("/proc/cpuinfo").read_text() else "znver1"
     model = harness.model("lstm(3, 10)", "f32[T,2,3]", LSTM, flags=["--cpu", cpu])
     data = model.data_options(model.draw({"T": 3}).tensors)
     assert_mentions(rnnc("run", model.library, *data, status=1).stderr, "CPU")

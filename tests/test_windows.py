@@ -236,7 +236,7 @@ def test_conv_transpose_is_the_adjoint_of_conv(harness, rank):
         ("F.conv2d(x, k)", ["conv2d", "[6, 6, 4]"]),
         ("F.conv_transpose1d(x, k, output_padding=1)", ["conv_transpose1d", "output_padding"]),
         ("F.max_pool1d(x, 2, padding=2)", ["max_pool1d", "padding", "2"]),
-        ("F.avg_pool1d(x, (2, 2))", ["avg_pool1d", "kernel_size", "(2, 2)"]),
+        ("F.avg_pool1d(x, (2, 2))", ["avg_pool1d", "kernel_size", "2 values"]),
         ("ops.conv(x, k[:, :4])", ["conv", "6", "4"]),
         ("ops.conv(x, k, padding='causal')", ["conv", "'causal'", "same"]),
         ("ops.conv(x, k, data_format='NHWC')", ["conv", "'NHWC'", "channels_last"]),
