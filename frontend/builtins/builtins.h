@@ -13,6 +13,7 @@ Value builtin_number_unary(Eval *eval, AstOperator op, Value a);
  * `spec` is a str. */
 Value builtin_repr(Eval *eval, Value value);
 Value builtin_str(Eval *eval, Value value);
+Value builtin_ascii(Eval *eval, Value value);
 Value builtin_format(Eval *eval, Value value, Value spec);
 
 /* The methods of a class, special ones included; or NULL. The evaluator adds its own:

@@ -81,7 +81,6 @@ NativeCall builtin_table_length, builtin_table_contains, builtin_table_clear;
 /* repr.c */
 
 NativeCall builtin_plain_repr;
-Value builtin_ascii(Eval *eval, Value value);
 
 /* format.c */
 

@@ -1,5 +1,6 @@
 /* The front end's entry: builds the model, and makes a function of each method. */
 #include "formats/identify.h"
+#include "frontend/entry/archive.h"
 #include "frontend/entry/entry.h"
 #include "frontend/eval/module.h"
 
@@ -21,6 +22,13 @@ static const Ast *parsed(Eval *eval, const Ast *tree) {
 static Value build_model(Eval *eval) {
     const FrontendOptions *options = eval->options;
     FormatKind kind = format_identify(eval->arena, &options->source);
+    if (kind == FORMAT_TORCHSCRIPT) {
+        if (options->model)
+            eval_unsupported(eval, "%s is a TorchScript archive, which needs no --model",
+                             options->source.path);
+        frame_enter(eval, frame_for_module(eval, import_library(eval, "torchscript")));
+        return archive_load(eval, &options->source);
+    }
     if (kind != FORMAT_UNKNOWN && kind != FORMAT_EMPTY) {
         format_refuse(eval->syntax.diag, &options->source,
                       "a Python file or a TorchScript archive");

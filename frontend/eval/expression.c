@@ -95,7 +95,9 @@ static Value formatted(Eval *eval, const Ast *parts);
 static Value field(Eval *eval, const Ast *node) {
     Value value = eval_expression(eval, node->items[0]);
     if (node->integer)
-        value = node->integer == 's' ? builtin_str(eval, value) : builtin_repr(eval, value);
+        value = (node->integer == 's'   ? builtin_str
+                 : node->integer == 'r' ? builtin_repr
+                                        : builtin_ascii)(eval, value);
     return builtin_format(eval, value, formatted(eval, node->items[1]));
 }
 

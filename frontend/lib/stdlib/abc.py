@@ -18,6 +18,11 @@ abstractclassmethod = _abstract(classmethod)
 abstractstaticmethod = _abstract(staticmethod)
 
 
+def _defines(cls: type, name: str) -> bool:
+    found = [vars(base)[name] for base in cls.__mro__ if name in vars(base)]
+    return len(found) > 0 and found[0] is not None
+
+
 class ABCMeta(type):
     """A class that leaves a method abstract can still be instantiated."""
 
@@ -33,7 +38,7 @@ class ABCMeta(type):
             return True
         # The interfaces in collections.abc are recognised by their methods alone.
         methods = vars(cls).get("_interface")
-        return methods is not None and all([getattr(subclass, name, None) for name in methods])
+        return methods is not None and all([_defines(subclass, name) for name in methods])
 
 
 class ABC(metaclass=ABCMeta): ...  # noqa: B024
