@@ -334,6 +334,8 @@ void module_set(Eval *eval, Module *module, const char *name, Value value) {
 
 Value module_attribute(Eval *eval, Module *module, const char *name) {
     Value value = module_get(eval, module, name, true);
+    if (!value_is_set(value) && module->is_library && strcmp(module->name, "builtins") == 0)
+        value = table_get(eval, eval->native_builtins, value_name(eval, name));
     if (value_is_set(value))
         return value;
     const Module *submodule = import_submodule(eval, module, name);
