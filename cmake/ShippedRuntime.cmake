@@ -3,7 +3,8 @@
 
 set(runtime_flags -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fvisibility=hidden -fno-math-errno
                   -fno-trapping-math -ffp-contract=fast -ffunction-sections -fdata-sections)
-target_compile_options(rnnc_runtime PRIVATE ${runtime_flags})
+# The VM's loops need -O3 to become vectors.
+target_compile_options(rnnc_runtime PRIVATE ${runtime_flags} -O3)
 
 file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      runtime/*.c runtime/*.h runtime/*.def)

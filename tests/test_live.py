@@ -21,7 +21,7 @@ import rnnc
 
 OFFSETS = torch.arange(4.0)
 helpers = types.ModuleType("helpers")
-helpers.squash = lambda x, limit=OFFSETS.max(): x.tanh() * limit
+helpers.squash = lambda x, limit=OFFSETS: x.tanh() * limit
 layer_norm_lstm = import_file(MODELS / "layer_norm_lstm.py")
 
 
@@ -108,8 +108,8 @@ def test_standard_layers_and_containers():
         def __init__(self):
             super().__init__()
             self.front = nn.Sequential(
-                nn.Conv1d(4, 6, 3, padding=1, padding_mode="reflect"), nn.BatchNorm1d(6), nn.PReLU(),
-                nn.MaxPool1d(2), nn.GroupNorm(2, 6), nn.Dropout(),
+                nn.Conv1d(4, 6, 3, padding=1, padding_mode="reflect"), nn.BatchNorm1d(6),
+                nn.PReLU(), nn.MaxPool1d(2), nn.GroupNorm(2, 6), nn.Dropout(),
             )  # fmt: skip
             self.layers = nn.ModuleDict({"a": nn.LSTM(6, 4, 2, bidirectional=True, proj_size=3)})
             self.attend = nn.MultiheadAttention(6, 2)
@@ -135,6 +135,14 @@ def test_weights_that_pytorch_derives():
     check(nn.Sequential(*(wrap(nn.Linear(4, 4)) for wrap in wrappers)))
 
 
+def test_hooks_run():
+    module = nn.Sequential(nn.Linear(4, 4))
+    for hooked in (module, module[0]):
+        hooked.register_forward_pre_hook(lambda _, inputs: inputs[0] + 1)
+        hooked.register_forward_hook(lambda _, inputs, output: 3 * output)
+    check(module)
+
+
 def test_closures_decorators_and_lambdas_that_share_a_line():
     def doubled(function):
         @functools.wraps(function)
@@ -147,7 +155,7 @@ def test_closures_decorators_and_lambdas_that_share_a_line():
     first, second = (lambda x: x.sin()), (lambda x: layer(x).cos())
 
     @doubled
-    def inner(x, *, power=len("ab")):
+    def inner(x, *, power=layer.in_features):
         return first(second(x)) ** power
 
     check(lambda x: inner(x))
@@ -165,7 +173,7 @@ def test_script_modules_and_functions():
 
 def test_what_cannot_be_handed_over_is_an_error_where_it_is_used():
     lock, hooked = threading.Lock(), nn.Linear(4, 4)
-    hooked.register_forward_hook(lambda module, inputs, output: -output)
+    hooked.register_forward_hook(lambda module, inputs, keywords, output: -output, with_kwargs=True)
     for model, reason in [
         (lambda x: x * lock.locked(), r"test_live.py:\d+:.*lock"),
         (lambda x: hooked(x), "forward hooks"),

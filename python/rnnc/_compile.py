@@ -50,7 +50,7 @@ def compile(
         raise TypeError("a live model brings its own weights: the options for a path do not apply")
     else:
         recipe = recipe_for_live(source, list(given))
-    folders = (*map(os.path.abspath, import_paths), *recipe.options.import_paths)
+    folders = (*(os.path.abspath(path) for path in import_paths), *recipe.options.import_paths)
     options = recipe.options._replace(import_paths=folders, weight_type=WEIGHT_TYPES[weight_type])
 
     def attempt(specs: dict[str, Any]) -> Model:
@@ -94,7 +94,7 @@ def options_for_files(
 def recipe_for_live(source: Any, methods: list[str]) -> Recipe:
     import torch
 
-    from rnnc._snapshot import snapshot
+    from rnnc._live import snapshot
 
     if not callable(source):
         raise TypeError(f"expected a module, a function or a path, not {type(source).__name__}")

@@ -271,7 +271,7 @@ def record_calls(
                 part.register_forward_hook(
                     lambda _, __, result, name=name: calls.append(
                         (name, started.pop(), own_copy(result))
-                    )  # type: ignore[misc]
+                    )
                 )
 
     run_torch(model, method, arguments, wide, watch)

@@ -1,6 +1,6 @@
 """Cuts a live function out of its file, as a module of its own with every line in its place.
 
-The function's globals, closure and defaults all become globals of that module, for the snapshot
+The function's globals, closure and defaults all become globals of that module, for the program
 to bind. Its decorators go, since the live function is what they were applied to.
 """
 
@@ -12,14 +12,12 @@ import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from rnnc._live.program import Unavailable
+
 FUNCTION = "__rnnc_function__"
 OWNER = "__rnnc_class__"
 
 Definition = ast.FunctionDef | ast.Lambda
-
-
-class Unavailable(Exception):
-    """Says why a live value cannot be handed to the compiler."""
 
 
 class Cutting(NamedTuple):
@@ -56,7 +54,7 @@ def find_definition(text: str, code: types.CodeType) -> Definition:
         spans = [span for span in code.co_positions() if span[2] or span[3]]
         return all(
             start <= (line, left) and (last, right) <= end for line, last, left, right in spans
-        )  # type: ignore[operator]
+        )
 
     found = [
         node

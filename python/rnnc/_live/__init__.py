@@ -1,0 +1,53 @@
+"""Hands a live model to the compiler, as a program that builds the same objects again.
+
+The program sets each object's attributes one by one, so no `__init__` runs. Each function that
+the model may reach is cut from its file, and the tensors go in a weight file. A member of a class
+or an object is left out unless some such function mentions its name, which keeps training code and
+all that it imports away. Whatever cannot be handed over is an error only if the model uses it.
+"""
+
+import os
+from typing import Any
+
+from torch import Tensor, nn
+
+from rnnc._live import values, weights
+from rnnc._live.program import Program, Unavailable
+from rnnc._recipe import CompileError, Options, Recipe
+
+
+def snapshot(model: Any, methods: list[str]) -> Recipe:
+    program = Program(values.rebuild, methods)
+    try:
+        root = values.rebuild(program, model)
+    except Unavailable as reason:
+        raise CompileError(f"error: {reason}") from None
+    program.finish()
+    if not isinstance(model, nn.Module):
+        root = program.define(object(), f"module_for({root})")
+    tensors = register_tensors(program, model, root)
+    folders = {
+        os.path.dirname(os.path.abspath(part.original)) for part in program.extracts.values()
+    }
+    options = Options(
+        "<live model>",
+        program.text(root).encode(),
+        "build()",
+        import_paths=tuple(sorted(folders)),
+        weights_path="<live weights>" if tensors else None,
+        weights_data=weights.serialise(tensors) if tensors else None,
+    )
+    return Recipe(options, extracts=program.extracts)
+
+
+def register_tensors(program: Program, model: Any, root: str) -> dict[str, Tensor]:
+    """Every tensor by its key in the state_dict. Those that have none become the root's buffers."""
+    named: list[tuple[str, Tensor]] = []
+    if isinstance(model, nn.Module):
+        named = [*model.named_parameters(), *model.named_buffers()]
+    keys = {id(tensor): key for key, tensor in named if "parametrizations." not in key}
+    for variable, tensor in program.tensors.items():
+        if id(tensor) not in keys:
+            keys[id(tensor)] = f"_tensor{len(keys)}"
+            program.lines.append(f"{root}.register_buffer({keys[id(tensor)]!r}, {variable})")
+    return {keys[id(tensor)]: tensor for tensor in program.tensors.values()}

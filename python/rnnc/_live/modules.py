@@ -1,0 +1,84 @@
+"""Rebuilds an nn.Module."""
+
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.utils import parametrize
+
+from rnnc._live.classes import copy_attributes
+from rnnc._live.library import is_library
+from rnnc._live.program import Program, Unavailable
+
+BOOKKEEPING = set(vars(nn.Module()))
+CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
+
+
+def is_weight_hook(hook: object) -> bool:
+    return type(hook).__module__.startswith("torch.nn.utils.")
+
+
+@torch.no_grad()
+def derived_weights(module: Any) -> dict[str, torch.Tensor]:
+    """What weight norm, spectral norm, pruning and parametrizations give in eval mode."""
+    weights = {}
+    for hook in filter(is_weight_hook, module._forward_pre_hooks.values()):
+        if hasattr(hook, "apply_mask"):
+            weights[hook._tensor_name] = hook.apply_mask(module)
+        else:
+            options = {"do_power_iteration": False} if hasattr(hook, "n_power_iterations") else {}
+            weights[hook.name] = hook.compute_weight(module, **options)
+    if parametrize.is_parametrized(module):
+        for name, steps in module.parametrizations.items():
+            was_training = steps.training
+            weights[name] = steps.eval()()
+            steps.train(was_training)
+    return weights
+
+
+def copy_members(program: Program, variable: str, module: nn.Module) -> None:
+    children = dict(module._modules)
+    if parametrize.is_parametrized(module):
+        del children["parametrizations"]
+    for method, members in (
+        ("register_parameter", module._parameters),
+        ("register_buffer", module._buffers),
+        ("add_module", children),
+    ):
+        for name, member in members.items():
+            program.later(f"{variable}.{method}", name, member)
+
+    derived = derived_weights(module)
+    for name, weight in derived.items():
+        program.later("put", module, name, weight)
+    is_layer = any(
+        is_library(base) for base in type(module).__mro__ if base not in nn.Module.__mro__
+    )
+    copy_attributes(program, module, everything=is_layer, but=BOOKKEEPING | derived.keys())
+
+
+def copy_hooks(program: Program, variable: str, module: nn.Module) -> None:
+    for hook in module._forward_pre_hooks.values():
+        if not is_weight_hook(hook):
+            program.later(f"{variable}.register_forward_pre_hook", hook)
+    for hook in module._forward_hooks.values():
+        program.later(f"{variable}.register_forward_hook", hook)
+
+
+def rebuild(program: Program, module: nn.Module) -> str:
+    if isinstance(module, torch.jit.ScriptModule):
+        raise Unavailable("a ScriptModule compiles as a whole, not as part of an eager module")
+    if module._forward_hooks_with_kwargs or module._forward_pre_hooks_with_kwargs:
+        raise Unavailable("forward hooks that take keywords are not supported")
+    kind = parametrize.type_before_parametrizations(module)
+    base = next((base for base in CONTAINERS if issubclass(kind, base)), nn.Module)
+    variable = program.define(module, f"object.__new__({program.require(kind)})")
+    program.lines.append(f"{program.require(base)}.__init__({variable})")
+    if isinstance(module, nn.ParameterList):
+        program.later(f"{variable}.extend", tuple(module))
+    elif isinstance(module, nn.ParameterDict):
+        program.later(f"{variable}.update", tuple(module.items()))
+    else:
+        copy_members(program, variable, module)
+    copy_hooks(program, variable, module)
+    return variable

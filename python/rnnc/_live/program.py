@@ -1,0 +1,102 @@
+"""The text of the program, as it is being written."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from torch import Tensor
+
+from rnnc._live.library import Library
+from rnnc._recipe import Extract
+
+PRELUDE = """\
+import collections, dataclasses, functools, types, torch
+
+class Unavailable:
+    def __init__(self, reason):
+        self._reason = reason
+    def __call__(self, *arguments, **keywords):
+        raise NotImplementedError(self._reason)
+    __getattr__ = __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __call__
+    __len__ = __iter__ = __getitem__ = __setitem__ = __contains__ = __index__ = __call__
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __call__
+
+def library_name(module, name):
+    return getattr(module, name, Unavailable(f"{module.__name__}.{name} is not supported"))
+
+def library_layer(module, name):
+    stand_in = type(name, (torch.nn.Module,), {"forward": library_name(module, name)})
+    return getattr(module, name, stand_in)
+
+def module_for(function):
+    return type("Function", (torch.nn.Module,), {"forward": staticmethod(function)})()
+
+def put(instance, name, value):
+    vars(instance)[name] = value
+
+def build():
+"""
+
+# A function that mentions one of these may reach any member.
+REFLECTION = {"getattr", "hasattr", "vars", "dir", "__dict__", "asdict", "astuple", "replace"}
+
+
+class Unavailable(Exception):
+    """Says why a live value cannot be handed over."""
+
+
+class Program:
+    def __init__(self, rebuild: Callable[["Program", Any], str], methods: list[str]) -> None:
+        self.library = Library()
+        self.lines: list[str] = []
+        self.extracts: dict[str, Extract] = {}
+        self.tensors: dict[str, Tensor] = {}  # by variable
+        self.mentioned = {"forward", "backward", "setup_context", *methods}
+        self._rebuild = rebuild
+        self._imports: dict[str, str] = {}  # the variable of each module
+        self._variables: dict[int, tuple[str, object]] = {}  # holding a value keeps its id its own
+        self._waiting: list[tuple[str | None, str, tuple[Any, ...]]] = []
+
+    def express(self, value: Any) -> str:
+        """An expression that gives this value, or else something that refuses to be used."""
+        try:
+            return self.require(value)
+        except Unavailable as reason:
+            return f"Unavailable({str(reason)!r})"
+
+    def require(self, value: Any) -> str:
+        known = self._variables.get(id(value))
+        return known[0] if known else self._rebuild(self, value)
+
+    def listed(self, values: Iterable[Any]) -> str:
+        return "".join(f"{self.express(value)}, " for value in values)
+
+    def define(self, value: object, expression: str) -> str:
+        variable = f"v{len(self.lines)}"
+        self._variables[id(value)] = variable, value
+        self.lines.append(f"{variable} = {expression}")
+        return variable
+
+    def module(self, name: str) -> str:
+        return self._imports.setdefault(name, f"m{len(self._imports)}")
+
+    def later(self, function: str, *arguments: Any, if_mentioned: str | None = None) -> None:
+        """Queues a call. Filling objects in after they all exist is what lets cycles close."""
+        self._waiting.append((if_mentioned, function, arguments))
+
+    def finish(self) -> None:
+        """Writes the queued calls, until none that is left is for a name that is mentioned."""
+        while True:
+            waiting, self._waiting = self._waiting, []
+            is_open, before = bool(self.mentioned & REFLECTION), len(self.lines)
+            for name, function, arguments in waiting:
+                if name is None or name in self.mentioned or is_open:
+                    self.lines.append(f"{function}({self.listed(arguments)})")
+                else:
+                    self.later(function, *arguments, if_mentioned=name)
+            if len(self.lines) == before:
+                return
+
+    def text(self, root: str) -> str:
+        imports = [f"import {module} as {variable}" for module, variable in self._imports.items()]
+        body = [*imports, *self.lines, f"return {root}"]
+        return PRELUDE + "".join(f"    {line}\n" for line in body)
