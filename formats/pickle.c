@@ -183,9 +183,15 @@ static void name_global_from_stack(Machine *machine) {
 }
 
 static void reduce(Machine *machine) {
-    const Pickle *arguments = pop(machine);
+    Pickle *arguments = pop(machine);
     const Pickle *callable = pop(machine);
-    if (require(machine, arguments->kind == PICKLE_TUPLE))
+    if (arguments->kind != PICKLE_TUPLE) {
+        /* TorchScript gives an enum its value alone. */
+        Pickle *value = arguments;
+        arguments = pickle_new(machine->arena, PICKLE_TUPLE);
+        VEC_PUSH(machine->arena, &arguments->items, value);
+    }
+    if (!machine->damaged)
         push(machine, pickle_rebuild(machine->store, callable, arguments));
 }
 

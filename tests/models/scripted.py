@@ -77,7 +77,7 @@ class Operators(nn.Module):
             torch.einsum("tbi,tbj->bij", a, b) + a.new_ones(2) - (a.mT @ b).mean(),
             x.gather(2, where) - values + x.var(2, keepdim=True) + x.norm(2, 2, True),
             x.masked_fill(mask, 0.0).clamp(min=-0.5).cumsum(0).flip(0).to(torch.float64),
-            torch.stack(x.unbind(0), 1).unfold(1, 2, 2).sum(-1).expand(2, -1, -1, -1),
+            torch.stack(x.unbind(2), 1).unfold(1, 2, 2).sum(-1).expand(2, -1, -1, -1),
             F.normalize(x, dim=2) + x.sort(-1)[0] + x.topk(1)[0] + x.type_as(y).pow(2),
             spectrum.abs() + torch.fft.rfft(signal[:, :8]).real[..., None],
         )
