@@ -43,7 +43,7 @@ static bool is_inactive(IrValue *input, void *sweep) {
 static bool reverse(Sweep *sweep, IrNode *node) {
     switch (node->op) {
     case OP_DETACH: return true;
-    case OP_CUSTOM: gradient_of_custom(sweep, node); return true;
+    case OP_CUSTOM: return gradient_of_custom(sweep, node);
     case OP_CALL: return gradient_of_call(sweep, node);
     case OP_LOOP: return gradient_of_loop(sweep, node);
     case OP_IF: return gradient_of_if(sweep, node);

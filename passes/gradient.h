@@ -37,7 +37,7 @@ bool gradient_of_primitive(Sweep *sweep, const IrNode *node);
 bool gradient_of_call(Sweep *sweep, const IrNode *node);
 bool gradient_of_loop(Sweep *sweep, IrNode *loop);
 bool gradient_of_if(Sweep *sweep, const IrNode *node);
-void gradient_of_custom(Sweep *sweep, const IrNode *node);
+bool gradient_of_custom(Sweep *sweep, const IrNode *node);
 
 /* Turns a while into a loop, whose count a copy of the while finds first. */
 void gradient_count_steps(IrNode *loop);

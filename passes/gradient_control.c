@@ -336,7 +336,9 @@ void gradient_count_steps(IrNode *loop) {
 
 /* Custom nodes. */
 
-void gradient_of_custom(Sweep *sweep, const IrNode *node) {
+bool gradient_of_custom(Sweep *sweep, const IrNode *node) {
+    if (node->text) /* why its block could not be compiled */
+        return diag_error(sweep->context->diag, node->location, "%s", node->text);
     const IrBlock *block = node->blocks[0];
     IrMapping mapping = {.module = sweep->builder.module};
     for (int i = 0; i < node->results.count; i++)
@@ -347,4 +349,5 @@ void gradient_of_custom(Sweep *sweep, const IrNode *node) {
     for (int i = 0; i < block->last->operands.count; i++)
         gradient_add(sweep, ir_operand(node, node->results.count + i),
                      ir_mapped(&mapping, ir_operand(block->last, i)));
+    return true;
 }
