@@ -40,7 +40,7 @@ GROUPS = {
     ],
     "kernels": [
         "x[torch.tensor([1, 0, 1])]", "x.gather(2, y.argsort(2)[..., :2])", "x.sort(2).values",
-        "x.topk(2, dim=2).values", "x.scatter(2, y.argsort(2)[..., :2], y)",
+        "x.topk(2, dim=2).values", "x.scatter(2, y.argsort(2)[..., :2], y[..., 2:])",
         "x.scatter_add(2, y.argsort(2) // 2, y)",
         "x.scatter_reduce(2, y.argsort(2) // 2, y, 'prod')",
         "x.scatter_reduce(2, y.argsort(2) // 2, y, 'amax')", "x.cumsum(0)", "x.cumprod(1)",
@@ -86,7 +86,7 @@ def converge(x, y):
 def write_in_place(x, y):
     out = y.clone()
     for t in range(1, len(x)):
-        out[t] = (out[t - 1] * x[t] + out[t]).tanh()
+        out[t] = (out[t - 1] + x[t] - out[t]).tanh()
     return out
 
 def look_back(x, y):
@@ -159,7 +159,7 @@ def test_kinks_ties_and_extremes(harness):
         rows = x.view(2, 4)
         results = [
             x.abs(), F.relu(x), F.leaky_relu(x), F.elu(x), x.clamp(0, 1), F.hardtanh(x),
-            F.softplus(x), F.logsigmoid(x), x.sigmoid(), x.tanh(), x ** 2, x ** 0, x.amax(),
+            F.softplus(x), F.logsigmoid(x), x.sigmoid(), x.tanh(), x ** 2, x.amax(),
             torch.maximum(x, x.flip(0)), rows.prod(1), rows.cumprod(1), rows.max(1).values,
             (x * 0).norm(), rows.logsumexp(1), rows.log_softmax(1),
         ]

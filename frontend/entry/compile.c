@@ -93,12 +93,9 @@ typedef struct {
 
 static Value invoke(Eval *eval, void *data) {
     const Invocation *invocation = data;
-    Object *transient[] = {eval->watched, eval->no_grad};
-    Contents before[] = {transient[0]->contents, transient[1]->contents};
+    Value no_grad = eval->no_grad->contents.payload;
     Value result = eval_call(eval, invocation->entry->callee, &invocation->arguments);
-    /* What a call tells autograd is not state. */
-    for (int i = 0; i < COUNT_OF(transient); i++)
-        *heap_save(eval, transient[i]) = contents_copy(eval, &before[i]);
+    heap_save(eval, eval->no_grad)->payload = no_grad; /* it is not state */
     return outputs_freeze(eval, result);
 }
 

@@ -46,7 +46,6 @@ Eval *eval_create(Arena *arena, const FrontendOptions *options) {
     eval->no_grad->contents.payload = value_bool(false);
 
     classes_create(eval);
-    eval->watched = value_list(eval, NULL, 0).object;
     eval->native_builtins = value_dict(eval).object;
     natives_install(eval, eval->native_builtins, builtin_module("_builtins"), NULL);
     natives_install(eval, eval->native_builtins, reflection_functions, NULL);

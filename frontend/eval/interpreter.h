@@ -128,7 +128,8 @@ struct Eval {
     IrFunction *setup; /* holds the tensor work of setup, and is not in the module */
     IrNode *prologue;  /* in the entry point, what is copied from setup goes ahead of this */
     IrMapping imported;
-    Object *watched; /* a list of the tensors that have asked for a gradient */
+    const struct Watched *watched; /* the tensors that have asked for a gradient */
+    Map homes;                     /* by IR value: the storage that it was made for */
     Object *no_grad; /* its payload is True while results are cut off from gradients */
 };
 

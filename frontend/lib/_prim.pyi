@@ -180,3 +180,26 @@ def item(x: Tensor, lower: int | None = None, upper: int | None = None, /) -> An
 
 def detach(x: Tensor, /) -> Tensor:
     """An alias of `x` that no gradient passes through."""
+
+# Gradients.
+
+def is_grad_enabled() -> bool: ...
+def set_grad_enabled(enabled: bool, /) -> bool:
+    """Gives the previous setting. While it is off, every result is detached."""
+
+def watch(x: Tensor, /) -> None:
+    """Lets `grad` tell the later uses of `x` from those of its base or its source."""
+
+def watched() -> list[Any]:
+    """The watched tensors of setup, and those of this call that are still in scope."""
+
+def depends_on(y: Tensor, inputs: Sequence[Tensor], /) -> bool:
+    """Whether a gradient of `y` would reach any of the inputs."""
+
+def grad(y: Tensor, dy: Tensor, inputs: Sequence[Tensor], /) -> list[Any]:
+    """The gradient for each input, or None for one that it does not reach."""
+
+def custom(
+    values: Sequence[Tensor], inputs: Sequence[Tensor], backward: Callable[..., Sequence[Tensor]], /
+) -> list[Tensor]:
+    """The values, such that `backward` maps their gradients to those of the inputs."""

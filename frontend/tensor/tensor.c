@@ -37,6 +37,7 @@ static Value tensor_of(Eval *eval, const View *view) {
 Value tensor_wrap(Eval *eval, IrValue *elements) {
     Object *storage = heap_new(eval, VALUE_STORAGE, NULL);
     storage->contents.payload = (Value){.kind = VALUE_IR, .ir = elements};
+    prim_note_home(eval, elements, storage);
     return tensor_of(eval, &(View){storage, .type = elements->type});
 }
 

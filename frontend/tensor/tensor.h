@@ -71,6 +71,9 @@ Value number_item(Eval *eval, IrValue *x, Size lower, Size upper);
 extern const Native *const prim_tables[]; /* ends in NULL */
 extern const Native prim_compute_functions[], prim_list_functions[], prim_gradient_functions[];
 
+/* Lets gradients tell the tensor that a value was computed for from later copies of it. */
+void prim_note_home(Eval *eval, const IrValue *elements, const Object *storage);
+
 DType prim_dtype(Eval *eval, Value name);
 IrType prim_type(Eval *eval, Value shape, DType dtype);
 int prim_axis(Eval *eval, Value axis, int rank);
