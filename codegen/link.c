@@ -61,6 +61,15 @@ static bool unpack(const Linker *linker, const EmbeddedFile *files) {
     return true;
 }
 
+/* The kernels take most of the time to build, and most models call none. */
+static bool is_needed(const Linker *linker, const EmbeddedFile *file) {
+    static const char kernel_prefix[] = "rt_kernel_";
+    const Text *code = linker->request->code;
+    return is_c_file(file) &&
+           (!strstr(file->path, "/kernels/") ||
+            memmem(code->bytes, code->length, kernel_prefix, strlen(kernel_prefix)));
+}
+
 /* The archive that ships inside rnnc is for rnnc's own architecture. For another, it is built. */
 static bool provide_runtime(const Linker *linker) {
     if (!unpack(linker, link_runtime_sources))
@@ -69,7 +78,7 @@ static bool provide_runtime(const Linker *linker) {
         return unpack(linker, link_runtime_archive);
     Command archive = start_command(linker, "ar", "qcD libruntime.a");
     for (const EmbeddedFile *file = link_runtime_sources; file->path; file++) {
-        if (!is_c_file(file))
+        if (!is_needed(linker, file))
             continue;
         const char *object = arena_printf(linker->arena, "%s.o", file->path);
         const char *arguments = arena_printf(linker->arena, "%s -I. -c %s -o %s",

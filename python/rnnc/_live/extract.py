@@ -22,7 +22,8 @@ Definition = ast.FunctionDef | ast.Lambda
 
 class Cutting(NamedTuple):
     text: str  # binds FUNCTION
-    values: dict[str, Any]  # what the function needs bound
+    defaults: dict[str, Any]  # to bind before the function is defined
+    outer: dict[str, Any]  # and before it is called
 
 
 def nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -83,7 +84,7 @@ def outer_values(function: types.FunctionType) -> dict[str, Any]:
     return values
 
 
-def replacements(node: Definition, function: Any, values: dict[str, Any]) -> dict[ast.expr, str]:
+def replacements(node: Definition, function: Any, defaults: dict[str, Any]) -> dict[ast.expr, str]:
     """Defaults were computed when the function was defined, and `super()` needs its class."""
     keyword_only = zip(node.args.kwonlyargs, node.args.kw_defaults)
     live = list((function.__kwdefaults__ or {}).values())
@@ -92,9 +93,10 @@ def replacements(node: Definition, function: Any, values: dict[str, Any]) -> dic
     for index, (default, value) in enumerate(zip(written, [*(function.__defaults__ or ()), *live])):
         if not (isinstance(default, ast.Constant) and default.value == value):
             edits[default] = f"__rnnc_default{index}__"
-            values[edits[default]] = value
+            defaults[edits[default]] = value
+    is_method = "__class__" in function.__code__.co_freevars
     for call in ast.walk(node):
-        if OWNER in values and isinstance(call, ast.Call) and ast.unparse(call) == "super()":
+        if is_method and isinstance(call, ast.Call) and ast.unparse(call) == "super()":
             edits[call] = f"super({OWNER}, {function.__code__.co_varnames[0]})"
     return edits
 
@@ -118,6 +120,21 @@ def cut_lines(lines: list[str], node: Definition, edits: dict[ast.expr, str]) ->
     return [""] * first + [line.decode() for line in kept[first:]]
 
 
+def enclose(lines: list[str], node: ast.FunctionDef, qualified_name: str) -> str:
+    """Puts an indented function in a class, and gives an expression for it.
+
+    Private names are mangled alike in classes whose names differ only by leading underscores,
+    which here keep the class from hiding the real one.
+    """
+    scopes = qualified_name.split(".")
+    classes = [name for name, inner in zip(scopes, scopes[1:]) if "<" not in name + inner]
+    owner = classes[-1].lstrip("_") if classes else "scope"
+    lines[node.lineno - 2] = f"class ___{owner}:"
+    is_private = node.name.startswith("__") and not node.name.endswith("__")
+    name = f"_{owner}{node.name}" if is_private else node.name
+    return f"vars(___{owner})[{name!r}]"
+
+
 def cut_out(function: types.FunctionType) -> Cutting:
     code = function.__code__
     try:
@@ -125,21 +142,13 @@ def cut_out(function: types.FunctionType) -> Cutting:
         node = find_definition("".join(lines), code)
     except (OSError, SyntaxError):
         raise Unavailable(f"the source of {code.co_qualname} cannot be found") from None
-    values = outer_values(function)
-    kept = cut_lines(lines, node, replacements(node, function, values))
+    defaults: dict[str, Any] = {}
+    kept = cut_lines(lines, node, replacements(node, function, defaults))
     if isinstance(node, ast.Lambda):
-        return Cutting("\n".join([*kept, f"{FUNCTION} = __f__", ""]), values)
-
-    # A class around the function lets it keep its indentation. Private names are mangled alike in
-    # classes whose names differ by leading underscores, which here keep the name from colliding.
-    scopes = code.co_qualname.split(".")
-    classes = [name for name, inner in zip(scopes, scopes[1:]) if "<" not in name + inner]
-    holder = f"___{classes[-1] if classes else 'scope'}"
-    if node.col_offset:
-        kept[node.lineno - 2] = f"class {holder}:"
-        is_private = node.name.startswith("__") and not node.name.endswith("__")
-        name = f"_{holder.lstrip('_')}{node.name}" if is_private else node.name
-        kept.append(f"{FUNCTION} = {holder}.__dict__[{name!r}]")
+        expression = "__f__"
+    elif node.col_offset:
+        expression = enclose(kept, node, code.co_qualname)
     else:
-        kept.append(f"{FUNCTION} = {node.name}")
-    return Cutting("\n".join([*kept, ""]), values)
+        expression = node.name
+    text = "\n".join([*kept, f"{FUNCTION} = {expression}", ""])
+    return Cutting(text, defaults, outer_values(function))

@@ -61,7 +61,7 @@ def rebuild_decorated(program: Program, wrapper: Any) -> str:
 
 def rebuild_function(program: Program, function: types.FunctionType) -> str:
     """Its module has the name of its own file, since that is what a compiled model reports."""
-    text, outer = cut_out(function)
+    text, defaults, outer = cut_out(function)
     program.mentioned |= mentioned_names(function)
     original = function.__code__.co_filename
     stem = re.sub(r"\W|^(?=\d)", "_", os.path.basename(original).removesuffix(".py"))
@@ -77,4 +77,6 @@ def rebuild_function(program: Program, function: types.FunctionType) -> str:
             program.mentioned.add("__init__")
         program.later(f"functools.partial(setattr, {module})", name, value)
     program.extracts[f"{package}/{stem}.py"] = Extract(text, original)
+    for name, value in defaults.items():
+        program.lines.append(f"{module}.{name} = {program.express(value)}")
     return program.define(function, f"{module}.{FUNCTION}")

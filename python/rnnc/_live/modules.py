@@ -71,6 +71,8 @@ def rebuild(program: Program, module: nn.Module) -> str:
     if module._forward_hooks_with_kwargs or module._forward_pre_hooks_with_kwargs:
         raise Unavailable("forward hooks that take keywords are not supported")
     kind = parametrize.type_before_parametrizations(module)
+    if kind is nn.modules.linear.NonDynamicallyQuantizableLinear:
+        kind = nn.Linear
     base = next((base for base in CONTAINERS if issubclass(kind, base)), nn.Module)
     variable = program.define(module, f"object.__new__({program.require(kind)})")
     program.lines.append(f"{program.require(base)}.__init__({variable})")

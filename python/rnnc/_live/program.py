@@ -10,28 +10,7 @@ from rnnc._recipe import Extract
 
 PRELUDE = """\
 import collections, dataclasses, functools, types, torch
-
-class Unavailable:
-    def __init__(self, reason):
-        self._reason = reason
-    def __call__(self, *arguments, **keywords):
-        raise NotImplementedError(self._reason)
-    __getattr__ = __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __call__
-    __len__ = __iter__ = __getitem__ = __setitem__ = __contains__ = __index__ = __call__
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __call__
-
-def library_name(module, name):
-    return getattr(module, name, Unavailable(f"{module.__name__}.{name} is not supported"))
-
-def library_layer(module, name):
-    stand_in = type(name, (torch.nn.Module,), {"forward": library_name(module, name)})
-    return getattr(module, name, stand_in)
-
-def module_for(function):
-    return type("Function", (torch.nn.Module,), {"forward": staticmethod(function)})()
-
-def put(instance, name, value):
-    vars(instance)[name] = value
+from rnnc._handover import Unavailable, library_layer, library_name, module_for, put
 
 def build():
 """

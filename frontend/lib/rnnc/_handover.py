@@ -1,0 +1,39 @@
+"""What the program that rebuilds a live model calls; the Python package writes that program."""
+
+from collections.abc import Callable
+from typing import Any
+
+import _prim
+from torch import nn
+
+
+class Unavailable:
+    """Stands for a value that could not be handed over. Any use of it is an error."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        _prim.unsupported(self._reason)
+
+    __getattr__ = __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __call__
+    __len__ = __iter__ = __getitem__ = __setitem__ = __contains__ = __index__ = __call__
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __call__
+
+
+def library_name(module: Any, name: str) -> Any:
+    return getattr(module, name, Unavailable(f"'{module.__name__}.{name}' is not supported"))
+
+
+def library_layer(module: Any, name: str) -> Any:
+    """A layer that the library lacks, such as a loss, may still be part of a model."""
+    found = library_name(module, name)
+    return found if isinstance(found, type) else type(name, (nn.Module,), {"forward": found})
+
+
+def module_for(function: Callable[..., Any]) -> Any:
+    return type("Function", (nn.Module,), {"forward": staticmethod(function)})()
+
+
+def put(instance: object, name: str, value: object) -> None:
+    vars(instance)[name] = value
