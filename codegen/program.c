@@ -1,5 +1,7 @@
 #include "codegen/program.h"
 
+#include "codegen/bounds.h"
+
 #include <string.h>
 
 /* The size table of one method, under construction. */
@@ -99,6 +101,15 @@ static void add_requirements(Tables *tables, RtMethod *method) {
     method->requirement_count = checks->count;
 }
 
+static void add_bounds(Tables *tables, const Plan *plan, RtMethod *method) {
+    const Size *bytes = codegen_heap_bounds(plan, tables->function);
+    RtBound *bounds = ARENA_ARRAY(tables->arena, RtBound, plan->heap_count);
+    for (int heap = 0; heap < plan->heap_count; heap++)
+        if (bytes[heap])
+            bounds[method->bound_count++] = (RtBound){heap, size_index(tables, bytes[heap])};
+    method->bounds = bounds;
+}
+
 /* Ports. */
 
 static RnncPort describe_port(Tables *tables, const IrPort *port, const IrType *type,
@@ -156,59 +167,6 @@ static void add_outputs(Tables *tables, RnncMethod *signature, RtMethod *method)
     method->outputs = sizes;
 }
 
-/* Bounds on state. They only decide how much is reserved, so a guess that falls short costs an
- * allocation and nothing worse. A symbol is guessed at the most that is seen to be assigned to it,
- * and a size that is read from state or from data at 0. */
-
-typedef struct {
-    Tables *tables;
-    int state_count;
-    Map guesses; /* symbol -> Size */
-    VEC(RtBound) bounds;
-} Bounds;
-
-static Size guess_symbol(Size symbol, void *data) {
-    Bounds *bounds = data;
-    if (is_own_symbol(symbol, bounds->tables))
-        return symbol;
-    Size guess = map_get(&bounds->guesses, symbol);
-    return guess ? guess : size_constant(symbol->pool, 0);
-}
-
-static void note_assignment(Bounds *bounds, const PlanStatement *assign) {
-    for (int index = 0; index < assign->symbols.count; index++) {
-        Size symbol = assign->symbols.items[index];
-        Size value = size_rewrite(assign->sizes.items[index], guess_symbol, bounds);
-        Size guess = size_max(value, guess_symbol(symbol, bounds));
-        enum { HEAVIEST_GUESS = 64 };
-        if (guess->weight <= HEAVIEST_GUESS)
-            map_put(scratch(bounds->tables), &bounds->guesses, symbol, guess);
-    }
-}
-
-static void note_reserve(Bounds *bounds, const PlanRef *ref) {
-    int state = ref->buffer->index / 2;
-    if (state >= bounds->state_count)
-        return;
-    Size count = ir_element_count(&bounds->tables->function->source->module->sizes, &ref->type);
-    Size bytes =
-        size_times(size_rewrite(count, guess_symbol, bounds), dtype_bytes(ref->type.dtype));
-    VEC_PUSH(bounds->tables->arena, &bounds->bounds,
-             (RtBound){state, size_index(bounds->tables, bytes)});
-}
-
-static void find_bounds(Bounds *bounds, const PlanBlock *block) {
-    for (int index = 0; index < block->count; index++) {
-        const PlanStatement *statement = block->items[index];
-        if (statement->kind == PLAN_ASSIGN)
-            note_assignment(bounds, statement);
-        if (statement->kind == PLAN_RESERVE)
-            note_reserve(bounds, &statement->refs.items[0]);
-        find_bounds(bounds, &statement->blocks[0]);
-        find_bounds(bounds, &statement->blocks[1]);
-    }
-}
-
 /* Methods. */
 
 static const char *size_text(const Tables *tables, Size size) {
@@ -227,11 +185,7 @@ static void add_method(Arena *arena, const Plan *plan, const PlanFunction *funct
     method->workspace = size_index(&tables, function->workspace);
     method->call_size_count = tables.sizes.count;
 
-    Bounds bounds = {.tables = &tables, .state_count = plan->states.count};
-    if (plan->states.count > 0)
-        find_bounds(&bounds, &function->body);
-    method->bounds = bounds.bounds.items;
-    method->bound_count = bounds.bounds.count;
+    add_bounds(&tables, plan, method);
     method->sizes = tables.sizes.items;
     method->size_count = tables.sizes.count;
 

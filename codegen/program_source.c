@@ -114,7 +114,7 @@ static void print_requirement(Text *out, const void *item) {
 
 static void print_bound(Text *out, const void *item) {
     const RtBound *bound = item;
-    PRINT_INTEGER(out, bound, state);
+    PRINT_INTEGER(out, bound, heap);
     PRINT_INTEGER(out, bound, bytes);
 }
 

@@ -104,11 +104,6 @@ static RnncStatus grow_workspace(RnncInstance *instance, const RtMethod *method,
     return RNNC_OK;
 }
 
-static bool grow_state(RnncInstance *instance, int state, int64_t bytes) {
-    return bytes < 0 || (rt_buffer_grow(rt_current_state(instance, state), (size_t)bytes) &&
-                         rt_buffer_grow(rt_next_state(instance, state), (size_t)bytes));
-}
-
 RnncStatus rt_reserve_call(RnncInstance *instance, int method, const RnncTensor *inputs,
                            RnncError *error) {
     RnncStatus status = rt_bind_inputs(instance, method, inputs, error);
@@ -121,10 +116,11 @@ RnncStatus rt_reserve_call(RnncInstance *instance, int method, const RnncTensor 
     memset(instance->workspace.data, 0, instance->workspace.capacity); /* takes the page faults */
 
     if (!rt_evaluate_sizes(instance, tables, tables->call_size_count, tables->size_count))
-        return rt_error(error, RNNC_ERROR_MEMORY, "the size of the state overflows");
+        return rt_error(error, RNNC_ERROR_MEMORY, "the size of a tensor overflows");
     for (int index = 0; index < tables->bound_count; index++) {
         const RtBound *bound = &tables->bounds[index];
-        if (!grow_state(instance, bound->state, instance->sizes[bound->bytes]))
+        int64_t bytes = instance->sizes[bound->bytes];
+        if (bytes >= 0 && !rt_buffer_grow(&instance->heap[bound->heap], (size_t)bytes))
             return rt_out_of_memory(error);
     }
     return RNNC_OK;

@@ -86,7 +86,9 @@ RnncStatus rnnc_model_load(const char *path, RnncModel **model, RnncError *error
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         const char *reason = dlerror();
-        return file_error(error, path, reason ? reason : "out of memory");
+        file_error(error, path, reason ? reason : "out of memory");
+        dlerror(); /* a second call frees the message */
+        return RNNC_ERROR_FILE;
     }
     const RnncDescriptor *(*describe)(void) = dlsym(library, RNNC_DESCRIPTOR_SYMBOL);
     if (!describe) {

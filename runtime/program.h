@@ -34,9 +34,9 @@ typedef struct {
     int values[RT_MAX_MESSAGE_VALUES];
 } RtRequirement;
 
-/* How large a piece of state is expected to become, so that it can be reserved. */
+/* How large a heap buffer is expected to become, so that it can be reserved. */
 typedef struct {
-    int state;
+    int heap;
     int bytes;
 } RtBound;
 
