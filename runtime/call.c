@@ -89,9 +89,9 @@ static size_t frames_bytes(const RnncInstance *instance, const RtMethod *method)
     return (size_t)method->frame_bytes * (instance->threads + 1);
 }
 
-static RnncStatus grow_workspace(RnncInstance *instance, const RtMethod *method, RnncError *error) {
+RnncStatus rt_grow_workspace(RnncInstance *instance, const RtMethod *method, int64_t planned,
+                             RnncError *error) {
     RtBuffer *workspace = &instance->workspace;
-    int64_t planned = instance->sizes[method->workspace];
     size_t bytes = frames_bytes(instance, method) + (planned > 0 ? (size_t)planned : 0);
     if (workspace->data && bytes <= workspace->capacity)
         return RNNC_OK;
@@ -101,28 +101,6 @@ static RnncStatus grow_workspace(RnncInstance *instance, const RtMethod *method,
                         bytes);
     free(workspace->data);
     *workspace = larger;
-    return RNNC_OK;
-}
-
-RnncStatus rt_reserve_call(RnncInstance *instance, int method, const RnncTensor *inputs,
-                           RnncError *error) {
-    RnncStatus status = rt_bind_inputs(instance, method, inputs, error);
-    if (status != RNNC_OK)
-        return status;
-    const RtMethod *tables = &instance->program->methods[method];
-    status = grow_workspace(instance, tables, error);
-    if (status != RNNC_OK)
-        return status;
-    memset(instance->workspace.data, 0, instance->workspace.capacity); /* takes the page faults */
-
-    if (!rt_evaluate_sizes(instance, tables, tables->call_size_count, tables->size_count))
-        return rt_error(error, RNNC_ERROR_MEMORY, "the size of a tensor overflows");
-    for (int index = 0; index < tables->bound_count; index++) {
-        const RtBound *bound = &tables->bounds[index];
-        int64_t bytes = instance->sizes[bound->bytes];
-        if (bytes >= 0 && !rt_buffer_grow(&instance->heap[bound->heap], (size_t)bytes))
-            return rt_out_of_memory(error);
-    }
     return RNNC_OK;
 }
 
@@ -203,19 +181,20 @@ static void commit_state(RnncInstance *instance) {
 
 RnncStatus rt_call(RnncInstance *instance, int method, const RnncTensor *inputs,
                    RnncTensor *outputs, RnncError *error) {
-    const RtProgram *program = instance->program;
     RnncStatus status = rt_bind_inputs(instance, method, inputs, error);
+    if (status != RNNC_OK)
+        return status;
+    const RtMethod *tables = &instance->program->methods[method];
+    status = rt_check_outputs(instance, method, outputs, error);
+    if (status == RNNC_OK) /* after a fork, this starts the threads again */
+        status = rt_set_threads(instance, instance->threads, error);
     if (status == RNNC_OK)
-        status = rt_check_outputs(instance, method, outputs, error);
+        status = rt_grow_workspace(instance, tables, instance->sizes[tables->workspace], error);
     if (status == RNNC_OK)
         status =
-            rt_set_threads(instance, instance->threads, error); /* restarts them after a fork */
+            bind_data(instance, &instance->program->info.methods[method], inputs, outputs, error);
     if (status == RNNC_OK)
-        status = grow_workspace(instance, &program->methods[method], error);
-    if (status == RNNC_OK)
-        status = bind_data(instance, &program->info.methods[method], inputs, outputs, error);
-    if (status == RNNC_OK)
-        status = run(instance, &program->methods[method], error);
+        status = run(instance, tables, error);
     if (status != RNNC_OK)
         return status;
     hand_over_results(instance, method, outputs);

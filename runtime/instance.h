@@ -44,8 +44,9 @@ RnncStatus rt_bind_inputs(RnncInstance *instance, int method, const RnncTensor *
 RnncStatus rt_check_outputs(const RnncInstance *instance, int method, const RnncTensor *outputs,
                             RnncError *error);
 
-/* Evaluates sizes [first, end) of the method. False if one overflows. */
-bool rt_evaluate_sizes(RnncInstance *instance, const RtMethod *method, int first, int end);
+/* Makes room for the method's frames and for `planned` bytes of its own. */
+RnncStatus rt_grow_workspace(RnncInstance *instance, const RtMethod *method, int64_t planned,
+                             RnncError *error);
 
 /* Writes the site's position and its message, with `values` in place of its "{}"s. */
 RnncStatus rt_site_error(RnncError *error, const RtSite *site, const int64_t *values);

@@ -74,10 +74,11 @@ static RnncStatus read_symbols(const RnncMethod *signature, const RtMethod *meth
     return RNNC_OK;
 }
 
-bool rt_evaluate_sizes(RnncInstance *instance, const RtMethod *method, int first, int end) {
+/* False if one overflows. */
+static bool evaluate_sizes(RnncInstance *instance, const RtMethod *method) {
     int64_t *values = instance->sizes;
     bool fits = true;
-    for (int index = first; index < end; index++) {
+    for (int index = method->symbol_count; index < method->call_size_count; index++) {
         const RtSize *size = &method->sizes[index];
         if (size->kind == RT_SIZE_CONSTANT)
             values[index] = size->value;
@@ -136,7 +137,7 @@ RnncStatus rt_bind_inputs(RnncInstance *instance, int method, const RnncTensor *
         status = read_symbols(signature, tables, inputs, instance->sizes, error);
     if (status != RNNC_OK)
         return status;
-    if (!rt_evaluate_sizes(instance, tables, tables->symbol_count, tables->call_size_count))
+    if (!evaluate_sizes(instance, tables))
         return rt_error(error, RNNC_ERROR_MEMORY, "the inputs are so large that a size overflows");
     status = check_shapes(signature, tables, inputs, instance->sizes, error);
     return status != RNNC_OK ? status : check_requirements(program, tables, instance->sizes, error);

@@ -175,9 +175,10 @@ RNNC_API RnncStatus rnnc_instance_state(const RnncInstance *instance, int index,
 RNNC_API RnncStatus rnnc_result_shapes(RnncInstance *instance, int method, const RnncTensor *inputs,
                                        RnncTensor *outputs, RnncError *error);
 
-/* Sets memory aside for inputs up to these sizes, read as by rnnc_result_shapes. After that, a call
- * on one thread makes no allocation, takes no lock and makes no system call, unless the model has
- * a tensor whose size depends on data or grows from call to call. */
+/* Sets memory aside for inputs up to these sizes, read as by rnnc_result_shapes, and for the
+ * present number of threads. After that, a call on one thread makes no allocation, takes no lock
+ * and makes no system call, unless the model has a tensor whose size depends on data or grows from
+ * call to call. */
 RNNC_API RnncStatus rnnc_reserve(RnncInstance *instance, int method, const RnncTensor *inputs,
                                  RnncError *error);
 

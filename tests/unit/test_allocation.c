@@ -81,6 +81,17 @@ static void start_counting(long doomed) {
     heap.is_counting = true;
 }
 
+static RnncStatus load(void *path, RnncError *error) {
+    RnncModel *model = NULL;
+    RnncInstance *instance = NULL;
+    RnncStatus status = rnnc_model_load(path, &model, error);
+    if (status == RNNC_OK)
+        status = rnnc_instance_create(model, &instance, error);
+    rnnc_instance_destroy(instance);
+    rnnc_model_destroy(model);
+    return status;
+}
+
 /* Runs `job` with its first allocation failing, then its second, and so on until it needs no more.
  * The job releases what it made. Returns how many times it failed. */
 typedef RnncStatus Job(void *data, RnncError *error);
@@ -95,8 +106,10 @@ static int fail_each_allocation(Job *job, void *data) {
         start_counting(doomed);
         RnncStatus status = job(data, &error);
         heap.is_counting = false;
-        ck_assert_msg(heap.spares_libraries || heap.live <= 0, "failing allocation %ld leaks %ld",
-                      doomed, heap.live);
+        /* LLVM keeps caches, and glibc's dlopen leaks when it gets no memory itself. */
+        bool is_excused = heap.spares_libraries || (job == load && status == RNNC_ERROR_FILE);
+        ck_assert_msg(is_excused || heap.live <= 0, "failing allocation %ld leaks %ld", doomed,
+                      heap.live);
         if (heap.made <= doomed) {
             ck_assert_msg(status == RNNC_OK, "%s", error.message);
             return failures;
@@ -122,17 +135,6 @@ START_TEST(a_compile_survives_each_failed_allocation) {
     heap.spares_libraries = false;
 }
 END_TEST
-
-static RnncStatus load(void *path, RnncError *error) {
-    RnncModel *model = NULL;
-    RnncInstance *instance = NULL;
-    RnncStatus status = rnnc_model_load(path, &model, error);
-    if (status == RNNC_OK)
-        status = rnnc_instance_create(model, &instance, error);
-    rnnc_instance_destroy(instance);
-    rnnc_model_destroy(model);
-    return status;
-}
 
 START_TEST(a_load_survives_each_failed_allocation) {
     if (stream_engine_count() == 1)
