@@ -4,11 +4,13 @@
 #include "tests/unit/stream.h"
 #include "tests/unit/suite.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -34,6 +36,7 @@ static struct {
     bool is_counting;
     bool spares_libraries; /* LLVM ends the process when it gets no memory */
     long made, doomed;     /* allocation number `doomed` fails */
+    const void *refused;   /* the code that asked for it */
     long live;
 } heap;
 
@@ -41,6 +44,7 @@ BARE static bool fails(const char *caller) {
     bool is_ours = caller >= __executable_start && caller < etext;
     if (!heap.is_counting || (heap.spares_libraries && !is_ours) || heap.made++ != heap.doomed)
         return false;
+    heap.refused = caller;
     errno = ENOMEM;
     return true;
 }
@@ -81,15 +85,9 @@ static void start_counting(long doomed) {
     heap.is_counting = true;
 }
 
-static RnncStatus load(void *path, RnncError *error) {
-    RnncModel *model = NULL;
-    RnncInstance *instance = NULL;
-    RnncStatus status = rnnc_model_load(path, &model, error);
-    if (status == RNNC_OK)
-        status = rnnc_instance_create(model, &instance, error);
-    rnnc_instance_destroy(instance);
-    rnnc_model_destroy(model);
-    return status;
+static bool is_dynamic_linker(const void *code) {
+    Dl_info where;
+    return dladdr(code, &where) && (uintptr_t)where.dli_fbase == getauxval(AT_BASE);
 }
 
 /* Runs `job` with its first allocation failing, then its second, and so on until it needs no more.
@@ -107,9 +105,10 @@ static int fail_each_allocation(Job *job, void *data) {
         RnncStatus status = job(data, &error);
         heap.is_counting = false;
         /* LLVM keeps caches, and glibc's dlopen leaks when it gets no memory itself. */
-        bool is_excused = heap.spares_libraries || (job == load && status == RNNC_ERROR_FILE);
-        ck_assert_msg(is_excused || heap.live <= 0, "failing allocation %ld leaks %ld", doomed,
-                      heap.live);
+        bool is_excused =
+            heap.spares_libraries || (heap.made > doomed && is_dynamic_linker(heap.refused));
+        ck_assert_msg(is_excused || heap.live <= 0, "failing allocation %ld (%s) leaks %ld", doomed,
+                      error.message, heap.live);
         if (heap.made <= doomed) {
             ck_assert_msg(status == RNNC_OK, "%s", error.message);
             return failures;
@@ -135,6 +134,17 @@ START_TEST(a_compile_survives_each_failed_allocation) {
     heap.spares_libraries = false;
 }
 END_TEST
+
+static RnncStatus load(void *path, RnncError *error) {
+    RnncModel *model = NULL;
+    RnncInstance *instance = NULL;
+    RnncStatus status = rnnc_model_load(path, &model, error);
+    if (status == RNNC_OK)
+        status = rnnc_instance_create(model, &instance, error);
+    rnnc_instance_destroy(instance);
+    rnnc_model_destroy(model);
+    return status;
+}
 
 START_TEST(a_load_survives_each_failed_allocation) {
     if (stream_engine_count() == 1)
