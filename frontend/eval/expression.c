@@ -3,6 +3,8 @@
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 
+#include <string.h>
+
 static void at(Eval *eval, const Ast *node) {
     eval->now.frame->node = node;
 }
@@ -83,8 +85,29 @@ Arguments eval_arguments(Eval *eval, Ast *const *nodes, int count) {
     return (Arguments){items.items, items.count, has_keywords ? keywords : NULL};
 }
 
+/* `zip(*rows)` is the one call that can take a run-time number of arguments. */
+static bool is_unzip(const Ast *node, Value callee) {
+    return callee.kind == VALUE_NATIVE && strcmp(callee.native->name, "zip") == 0 &&
+           node->count > 1 && node->items[1]->kind == AST_STAR &&
+           (node->count == 2 || node->items[2]->kind == AST_KEYWORD);
+}
+
+static Value unzip(Eval *eval, const Ast *node, Value zip) {
+    Values rows = sequence_parts(eval, eval_expression(eval, node->items[1]->items[0]));
+    Value all = sequence_new(eval, VALUE_TUPLE, rows.items, rows.count);
+    Arguments arguments = eval_arguments(eval, node->items + 2, node->count - 2);
+    at(eval, node);
+    Value columns = contents_have_runs(&all.object->contents) ? sequence_unzip(eval, all) : value_unset();
+    if (value_is_set(columns))
+        return iterator_of(eval, columns);
+    rows = value_items(eval, all);
+    return eval_call(eval, zip, &(Arguments){rows.items, rows.count, arguments.keywords});
+}
+
 static Value call(Eval *eval, const Ast *node) {
     Value callee = eval_expression(eval, node->items[0]);
+    if (is_unzip(node, callee))
+        return unzip(eval, node, callee);
     Arguments arguments = eval_arguments(eval, node->items + 1, node->count - 1);
     at(eval, node->items[0]->kind == AST_ATTRIBUTE ? node->items[0] : node);
     return eval_call(eval, callee, &arguments);

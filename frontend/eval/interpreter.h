@@ -57,6 +57,12 @@ struct Frame {
     const Location *location, *caller_location;
 };
 
+/* A statement that is running. */
+typedef struct Statement {
+    uint64_t place;
+    const struct Statement *outer;
+} Statement;
+
 /* An active `try` statement. */
 typedef struct Handler {
     const Ast *statement;
@@ -92,6 +98,7 @@ typedef struct {
     int64_t epoch;
     bool in_setup;
     IrBuilder builder;
+    const Statement *statements;
     const Handler *handlers;
     const struct Region *region;
     const struct Answer *answers;

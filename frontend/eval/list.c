@@ -1,6 +1,8 @@
 /* The methods of list and tuple that also work at a length known only at run time. */
 #include "frontend/flow/pattern.h"
 
+enum { SHORTEST_BLANK_RUN = 17 };
+
 static Object *self_of(const Arguments *arguments) {
     return arguments->items[0].object;
 }
@@ -117,7 +119,10 @@ static Value multiply(Eval *eval, const Arguments *arguments) {
         return value_not_implemented();
     Size times = size_max(value_size(eval, factor), eval_size(eval, 0));
     Values parts = own_parts(eval, arguments);
-    if (!size_is_constant(times) && parts.count == 1 && parts.items[0].kind != VALUE_RUN) {
+    /* A long list of None is most likely about to be filled by a time loop. */
+    bool is_blank = parts.count == 1 && parts.items[0].kind == VALUE_NONE && !eval->now.in_setup &&
+                    size_proves_le(eval_size(eval, SHORTEST_BLANK_RUN), times);
+    if (is_blank || (!size_is_constant(times) && parts.count == 1 && parts.items[0].kind != VALUE_RUN)) {
         flow_prefer_known(eval, times);
         Value run = columns_repeat(eval, parts.items[0], times);
         return like_self(eval, arguments, (Values){&run, 1});

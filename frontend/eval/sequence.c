@@ -145,6 +145,26 @@ const Run *sequence_run(Eval *eval, Object *sequence) {
     return run.run;
 }
 
+Value sequence_unzip(Eval *eval, Value rows) {
+    const char *why = NULL;
+    Value whole = columns_run(eval, sequence_computed_parts(eval, rows), &why);
+    const Pattern *row = value_is_set(whole) ? whole.run->element : NULL;
+    if (!row || row->kind != PATTERN_OBJECT || !value_is_sequence(row->value))
+        return value_unset();
+    flow_check(eval, size_le(eval_size(eval, 1), whole.run->count), "ValueError",
+               "zip() was given an empty list of rows");
+    Value columns = value_tuple(eval, NULL, 0);
+    Run field = *whole.run;
+    for (int i = 0; i < row->layout->count; i++) {
+        field.element = row->children[i];
+        field.columns.count = columns_of(eval, field.element).count;
+        Value run = run_value(eval, field);
+        list_append(eval, columns.object, sequence_new(eval, VALUE_TUPLE, &run, 1));
+        field.columns.items += field.columns.count;
+    }
+    return columns;
+}
+
 /* The part that provably holds a position, with the position within it; or -1. */
 static int locate(Eval *eval, Values parts, Size *position) {
     Size offset = *position;
@@ -283,10 +303,16 @@ void sequence_replace(Eval *eval, Object *list, Size start, Size count, Values p
 
 void sequence_store(Eval *eval, Object *list, Size position, Value item) {
     Values parts = parts_of(eval, list);
-    if (parts.count == 1 && parts.items[0].kind == VALUE_RUN) {
-        Value run = columns_store(eval, parts.items[0].run, position, item);
+    if (size_is_constant(position) && size_is_constant(sequence_length(eval, &list->contents))) {
+        list_splice(eval, list, (int)position->value, 1, &item, 1);
+        return;
+    }
+    if (contents_have_runs(&list->contents)) {
+        const char *why = NULL;
+        Value whole = size_is_constant(position) ? value_unset() : as_one_run(eval, list, &why);
+        Value run = !value_is_set(whole) ? whole : columns_store(eval, whole.run, position, item);
         if (value_is_set(run)) {
-            sequence_splice(eval, list, 0, 1, (Values){&run, 1});
+            sequence_splice(eval, list, 0, parts.count, (Values){&run, 1});
             return;
         }
     }

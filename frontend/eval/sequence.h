@@ -39,6 +39,9 @@ Values sequence_slice(Eval *eval, Object *sequence, Span span); /* with a known 
 Values sequence_reversed(Eval *eval, Object *sequence);
 const Run *sequence_run(Eval *eval, Object *sequence); /* all of it, as one run */
 
+/* For tuples of one length, a tuple of all their first items, and so on; else VALUE_UNSET. */
+Value sequence_unzip(Eval *eval, Value rows);
+
 void sequence_splice(Eval *eval, Object *list, int at, int removed, Values parts); /* by part */
 void sequence_replace(Eval *eval, Object *list, Size start, Size count, Values parts);
 void sequence_store(Eval *eval, Object *list, Size position, Value item);

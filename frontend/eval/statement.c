@@ -130,20 +130,30 @@ static Flow take_loop_item(Eval *eval, Value item, void *data) {
     return eval_block(eval, loop->items[2]);
 }
 
-/* An `if` whose test has run, or a loop that has, and the statements after it. */
+/* The statements of a block, from some point on. */
 typedef struct {
     Ast *const *statements;
     int count;
     uint64_t trace;
+    bool has_region; /* whether the first has been given one of its own */
+} Rest;
+
+static Flow run_statements(Eval *eval, Rest rest);
+
+static Rest after_first(Rest rest) {
+    return (Rest){rest.statements + 1, rest.count - 1, rest.trace, false};
+}
+
+/* An `if` whose test has run, or a loop that has, and the statements after it. */
+typedef struct {
+    Rest rest;
     Size test;
     LoopExit exit;
 } Branching;
 
-static Flow run_statements(Eval *eval, Ast *const *statements, int count, uint64_t trace);
-
 /* Whether the way on from here is known. */
 static bool begin_branching(Eval *eval, Branching *branching) {
-    const Ast *node = branching->statements[0];
+    const Ast *node = branching->rest.statements[0];
     if (node->kind == AST_IF) {
         branching->test = eval_test(eval, node->items[0]);
         return size_is_constant(branching->test);
@@ -162,7 +172,7 @@ static bool begin_branching(Eval *eval, Branching *branching) {
 
 static Value take_branch(Eval *eval, void *data) {
     const Branching *branching = data;
-    const Ast *node = branching->statements[0];
+    const Ast *node = branching->rest.statements[0];
     const Ast *otherwise = node->items[node->count - 1];
     eval->now.frame->node = node;
     if (node->kind == AST_IF)
@@ -181,7 +191,7 @@ static Value take_branch_and_go_on(Eval *eval, void *data) {
     if (flow.integer != FLOW_NORMAL)
         return flow;
     return flow_value(
-        run_statements(eval, branching->statements + 1, branching->count - 1, branching->trace));
+        run_statements(eval, after_first(branching->rest)));
 }
 
 static Flow run_simple(Eval *eval, const Ast *node) {
@@ -219,39 +229,68 @@ static Flow run_simple(Eval *eval, const Ast *node) {
     return FLOW_NORMAL;
 }
 
-/* A run-time branch is joined at once if it can be, and else after the rest of its block. */
-static Flow run_statements(Eval *eval, Ast *const *statements, int count, uint64_t trace) {
-    eval_check_depth(eval);
-    Flow flow = FLOW_NORMAL;
-    for (int i = 0; i < count && flow == FLOW_NORMAL; i++) {
-        const Ast *node = statements[i];
-        uint64_t place = eval->trace = trace_mix(trace, (uintptr_t)node);
-        eval->now.frame->node = node;
-        eval_spend(eval, 1);
-        if (node->kind != AST_IF && node->kind != AST_FOR && node->kind != AST_WHILE) {
-            flow = run_simple(eval, node);
-            continue;
-        }
-        Branching branching = {.statements = statements + i, .count = count - i, .trace = trace};
+static Value run_first(Eval *eval, void *data) {
+    Rest *rest = data;
+    return flow_value(run_statements(eval, (Rest){rest->statements, 1, rest->trace, true}));
+}
+
+static Value run_all(Eval *eval, void *data) {
+    Rest *rest = data;
+    return flow_value(run_statements(eval, (Rest){rest->statements, rest->count, rest->trace, true}));
+}
+
+/* A fork is joined at the end of its statement if it can be, and else after the rest of the block.
+ * True in that case. */
+static bool run_forking(Eval *eval, uint64_t place, RegionBody first, RegionBody all, void *data,
+                        Flow *flow) {
+    Value outcome;
+    eval->trace = trace_mix(place, 1);
+    bool is_joined = flow_try_region(eval, first, data, &outcome);
+    eval->trace = trace_mix(place, 2);
+    *flow = (Flow)(is_joined ? outcome : flow_region(eval, all, data)).integer;
+    return !is_joined;
+}
+
+/* True if it has run the rest as well. */
+static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
+    const Ast *node = rest.statements[0];
+    uint64_t place = eval->trace = trace_mix(rest.trace, (uintptr_t)node);
+    Statement statement = {trace_mix(place, 0), eval->now.statements};
+    eval->now.frame->node = node;
+    eval_spend(eval, 1);
+    if (!rest.has_region && !eval->now.in_setup && flow_lesson(eval, statement.place))
+        return run_forking(eval, statement.place, run_first, run_all, &rest, flow);
+
+    bool ran_rest = false;
+    eval->now.statements = &statement;
+    if (node->kind == AST_IF || node->kind == AST_FOR || node->kind == AST_WHILE) {
+        Branching branching = {.rest = rest};
         bool is_known = begin_branching(eval, &branching);
         eval->trace = trace_mix(place, 1);
         eval->now.frame->node = node;
-        Value outcome;
-        if (is_known) {
-            outcome = take_branch(eval, &branching);
-        } else if (!flow_try_region(eval, take_branch, &branching, &outcome)) {
-            eval->trace = trace_mix(place, 2);
-            return (Flow)flow_region(eval, take_branch_and_go_on, &branching).integer;
-        }
-        flow = (Flow)outcome.integer;
+        if (is_known)
+            *flow = (Flow)take_branch(eval, &branching).integer;
+        else
+            ran_rest = run_forking(eval, place, take_branch, take_branch_and_go_on, &branching, flow);
+    } else {
+        *flow = run_simple(eval, node);
     }
+    eval->now.statements = statement.outer;
+    return ran_rest;
+}
+
+static Flow run_statements(Eval *eval, Rest rest) {
+    eval_check_depth(eval);
+    Flow flow = FLOW_NORMAL;
+    while (rest.count > 0 && flow == FLOW_NORMAL && !run_statement(eval, rest, &flow))
+        rest = after_first(rest);
     return flow;
 }
 
 Flow eval_block(Eval *eval, const Ast *body) {
-    return run_statements(eval, body->items, body->count, eval->trace);
+    return run_statements(eval, (Rest){body->items, body->count, eval->trace, false});
 }
 
 Flow eval_statement(Eval *eval, const Ast *node) {
-    return run_statements(eval, (Ast *const *)&node, 1, eval->trace);
+    return run_statements(eval, (Rest){(Ast *const *)&node, 1, eval->trace, false});
 }

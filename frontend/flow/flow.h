@@ -22,6 +22,7 @@ typedef struct Trap {
 typedef struct Maybe {
     Size is_bound;
     Value value;
+    bool is_none_otherwise;
 } Maybe;
 
 /* A condition that holds here, since a branch was taken or a check has passed. */
@@ -68,6 +69,8 @@ typedef struct Region {
     const Trap *failure; /* sprung if a join fails; NULL if the region can step aside */
     RegionBody body;
     void *data;
+    const IrNode *last; /* what was emitted last before it */
+    const Statement *statements; /* those around it */
     const struct Region *outer;
 } Region;
 

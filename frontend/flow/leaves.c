@@ -115,9 +115,8 @@ static void flatten_object(const Flattener *flattener, const Pattern *pattern, O
 
 static void flatten_maybe(const Flattener *flattener, const Pattern *pattern, Value value) {
     const Pattern *child = pattern->children[0];
-    bool stands_for_none = value.kind == VALUE_NONE && child && child->value.kind != VALUE_NONE;
-    bool is_there = value_is_set(value) && !stands_for_none;
-    Maybe maybe = {eval_size(flattener->eval, is_there), is_there ? value : value_unset()};
+    bool is_there = pattern->is_optional ? value_is_given(value) : value_is_set(value);
+    Maybe maybe = {eval_size(flattener->eval, is_there), is_there ? value : value_unset(), false};
     if (value.kind == VALUE_MAYBE)
         maybe = *value.maybe;
     flatten_extent(flattener, pattern->extent, maybe.is_bound);
@@ -252,9 +251,11 @@ static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
 }
 
 static Value build_maybe(Eval *eval, const Pattern *pattern, Supply *supply) {
-    Maybe maybe = {build_extent(eval, pattern->extent, supply, true, false), value_unset()};
+    Maybe maybe = {build_extent(eval, pattern->extent, supply, true, false), value_unset(), pattern->is_optional};
     if (pattern->children[0])
         maybe.value = pattern_build(eval, pattern->children[0], supply);
+    if (!value_is_set(maybe.value) && pattern->is_optional)
+        return value_none();
     if (size_is(maybe.is_bound, 1) || !value_is_set(maybe.value))
         return maybe.value;
     return (Value){.kind = VALUE_MAYBE, .maybe = arena_copy(eval->arena, &maybe, sizeof maybe)};

@@ -45,6 +45,7 @@ typedef struct Pattern {
     const Extent *axes;
     const struct Pattern **children;
     int count;
+    bool is_optional;       /* of a maybe: it is None where it is not bound */
     const Contents *layout; /* of an object: its keys */
     Objects *sources;       /* the mutable objects that it has covered */
 } Pattern;
@@ -76,7 +77,7 @@ typedef struct {
     /* What widening has come across. */
     const char *conflict;
     const Trap *stale; /* if the conflict is an alias that has gone stale */
-    bool saw_tensor, saw_varying_axis;
+    bool saw_tensor, saw_listed_tensor, saw_varying_axis;
 } Join;
 
 /* widen.c. Each gives NULL or false after a conflict. */

@@ -9,6 +9,17 @@ typedef struct Answer {
     const struct Answer *older;
 } Answer;
 
+/* All that a region has emitted before a fork is emitted again in each branch. To keep that short,
+ * the statement that forks is given a region of its own. */
+static void narrow_the_region(Eval *eval) {
+    const Region *region = eval->now.region;
+    const IrNode *last = eval->now.builder.block->last;
+    if (!last || last == region->last)
+        return;
+    for (const Statement *at = eval->now.statements; at != region->statements; at = at->outer)
+        flow_try_spring(eval, &(Trap){at->place, 1, region->epoch, NULL});
+}
+
 bool flow_decide(Eval *eval, Size condition) {
     uint64_t decision = eval->trace = trace_mix(eval->trace, 3);
     condition = flow_simplify(eval->now.facts, condition);
@@ -23,6 +34,7 @@ bool flow_decide(Eval *eval, Size condition) {
     }
     if (!eval->now.region)
         eval_unsupported(eval, "this condition must be known at compile time");
+    narrow_the_region(eval);
     eval_throw(eval, (Thrown){THROW_FORK, eval_location(eval), .condition = condition,
                               .decision = decision});
 }
@@ -142,6 +154,16 @@ static void yield_side(Eval *eval, const Fork *fork, int side, const Roots *root
     eval->now = outer;
 }
 
+/* An int that was chosen by a condition is a sum, in which the condition's own terms recur. */
+static void note_choice(Eval *eval, Size condition, const Trap *origin) {
+    flow_note_origin(eval, condition, origin);
+    for (int i = 0; i < 2 && (condition->kind == SIZE_ADD || condition->kind == SIZE_MUL); i++) {
+        Size term = i == 0 ? condition->left : condition->right;
+        if (term->kind != SIZE_SYMBOL)
+            note_choice(eval, term, origin);
+    }
+}
+
 static Value join_sides(Eval *eval, const Fork *fork) {
     Size condition = fork->thrown.condition;
     bool can_step_aside = !fork->region->failure;
@@ -165,7 +187,7 @@ static Value join_sides(Eval *eval, const Fork *fork) {
     ir_finish(fork->node);
 
     const Trap *origin = can_step_aside ? flow_trap(eval, join.trap) : NULL;
-    flow_note_origin(eval, condition, origin);
+    note_choice(eval, condition, origin);
     flow_note_origin(eval, size_not(condition), origin);
     ResultSupply results =
         supply_results(fork->node, 0, pattern_alias_trap(eval, join.trap), origin);
@@ -237,6 +259,8 @@ static bool run_region(Eval *eval, Region *region, Value *result) {
     while (region->failure || flow_lesson(eval, region->place) == 0) {
         Attempt attempt = flow_begin(eval);
         region->epoch = attempt.heap.epoch;
+        region->last = attempt.last;
+        region->statements = eval->now.statements;
         region->outer = eval->now.region;
         eval->now.region = region;
         Exploration exploration = {.region = region};

@@ -4,7 +4,8 @@
 #include "frontend/flow/pattern.h"
 #include "frontend/tensor/tensor.h"
 
-enum { MOST_TRIALS = 64, LONGEST_RESHAPING_LOOP = 16 };
+/* A short loop is unrolled after all if it changes a shape, or only fills a list. */
+enum { MOST_TRIALS = 64, LONGEST_SHORT_TRACE = 16 };
 
 /* A loop that may stop early is a `while`, which carries its condition and its index first. */
 enum { OWN_CARRIED_COUNT = 2 };
@@ -14,7 +15,9 @@ typedef struct {
     uint64_t place;
     Size runs;  /* whether there is a first step */
     Size count; /* of the steps if none stops the loop; NULL if only the test can tell */
-    bool may_stop, does_work;
+    bool may_stop;
+    bool does_work; /* on tensors */
+    bool recurs;    /* carries a tensor, besides those that it lists */
     Roots roots;
     int first_size;
     int64_t epoch;
@@ -124,12 +127,13 @@ static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
     };
     bool changed = false;
     bool fits = roots_widen(&join, &trace->roots, false, &changed);
-    bool works = fits && join.saw_tensor;
+    bool works = fits && (join.saw_tensor || join.saw_listed_tensor);
     ir_walk(trace->node->blocks[0], note_tensor_work, &works);
     trace->does_work |= works;
+    trace->recurs |= join.saw_tensor;
     bool is_short =
-        trace->count && size_proves_le(trace->count, eval_size(eval, LONGEST_RESHAPING_LOOP));
-    if (!trace->does_work || (join.saw_varying_axis && is_short))
+        trace->count && size_proves_le(trace->count, eval_size(eval, LONGEST_SHORT_TRACE));
+    if (!trace->does_work || (is_short && fits && (join.saw_varying_axis || !trace->recurs)))
         flow_try_spring(eval, trace->unrolling);
     if (!fits) {
         Trap trap = *trace->peeling;

@@ -249,7 +249,8 @@ static Pattern *open(Join *join, const Changes *heap, Value value) {
     pattern->dtype = type.dtype;
     pattern->rank = type.rank;
     pattern->axes = axes;
-    join->saw_tensor |= form_of(value) != VALUE_FLOAT;
+    if (form_of(value) != VALUE_FLOAT)
+        *(join->in_items ? &join->saw_listed_tensor : &join->saw_tensor) = true;
     return pattern;
 }
 
@@ -308,26 +309,23 @@ static const Pattern *loosen(Join *join, const Changes *heap, Value value) {
 
 /* Things that are there on some paths only: an unbound variable, or None among items. */
 
-static bool is_absent(const Join *join, Value value) {
-    return !value_is_set(value) || (join->in_items && value.kind == VALUE_NONE);
-}
-
-static Maybe as_maybe(const Join *join, Value value) {
+static Maybe as_maybe(const Join *join, Value value, bool is_optional) {
     if (value.kind == VALUE_MAYBE)
         return *value.maybe;
-    bool absent = is_absent(join, value);
-    return (Maybe){eval_size(join->eval, !absent), absent ? value_unset() : value};
+    bool is_there = is_optional ? value_is_given(value) : value_is_set(value);
+    return (Maybe){eval_size(join->eval, is_there), is_there ? value : value_unset(), is_optional};
 }
 
-static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool stays_alone) {
+static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_optional, bool stays_alone) {
     Pattern *maybe = blank_pattern(join, pattern->value);
     maybe->kind = PATTERN_MAYBE;
+    maybe->is_optional = is_optional;
     maybe->count = 1;
     maybe->children = ARENA_ARRAY(join->eval->arena, const Pattern *, 1);
     maybe->extent.first = eval_size(join->eval, 1);
     maybe->children[0] = pattern;
     if (pattern->kind == PATTERN_SAME) {
-        Maybe old = as_maybe(join, pattern->value);
+        Maybe old = as_maybe(join, pattern->value, is_optional);
         maybe->extent.first = old.is_bound;
         maybe->children[0] = !value_is_set(old.value) ? NULL
                              : stays_alone            ? loosen(join, join->base, old.value)
@@ -350,11 +348,11 @@ static const Pattern *with_child(const Join *join, const Pattern *pattern, Exten
     return widened;
 }
 
-static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value) {
-    Maybe added = as_maybe(join, value);
+static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value, bool is_optional) {
+    Maybe added = as_maybe(join, value, is_optional);
     bool is_there = value_is_set(added.value);
     if (pattern->kind != PATTERN_MAYBE)
-        pattern = open_maybe(join, pattern, !is_there);
+        pattern = open_maybe(join, pattern, is_optional, !is_there);
     if (!pattern)
         return NULL;
     Extent extent = pattern->extent;
@@ -375,7 +373,7 @@ static const Pattern *cover_item(Join *join, const Pattern *element, Value item)
     bool had_none = element->kind == PATTERN_SAME && element->value.kind == VALUE_NONE;
     if (element->kind == PATTERN_MAYBE || item.kind == VALUE_MAYBE ||
         had_none != (item.kind == VALUE_NONE))
-        return widen_maybe(join, element, item);
+        return widen_maybe(join, element, item, true);
     return pattern_widen(join, element, item);
 }
 
@@ -444,6 +442,23 @@ static bool is_trap(const Pattern *pattern) {
     return pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_TRAP;
 }
 
+/* What a variable has been seen to need. Until then it is taken for dead where it would need it. */
+enum { VARIABLE_MAY_BE_UNBOUND = 1, VARIABLE_MAY_BE_NONE };
+
+static int needs_of(Value value) {
+    if (value.kind == VALUE_MAYBE)
+        return value.maybe->is_none_otherwise ? VARIABLE_MAY_BE_NONE : VARIABLE_MAY_BE_UNBOUND;
+    return value_is_set(value) ? 0 : VARIABLE_MAY_BE_UNBOUND;
+}
+
+static int needs_of_both(const Pattern *pattern, Value value) {
+    int old = pattern->kind == PATTERN_SAME    ? needs_of(pattern->value)
+              : pattern->kind != PATTERN_MAYBE ? 0
+              : pattern->is_optional           ? VARIABLE_MAY_BE_NONE
+                                               : VARIABLE_MAY_BE_UNBOUND;
+    return old | needs_of(value);
+}
+
 /* A variable may be dead, so a conflict counts only if it is read. */
 static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value value,
                                      const Frame *frame, int slot) {
@@ -453,23 +468,29 @@ static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value v
     if (value.kind == VALUE_TRAP)
         return trap_pattern(join, value.trap);
     const char *name = frame_variable_name(frame, slot);
-    Value old = pattern->kind == PATTERN_SAME ? pattern->value : value_none();
-    bool is_partial = pattern->kind == PATTERN_MAYBE || old.kind == VALUE_MAYBE ||
-                      value.kind == VALUE_MAYBE || !value_is_set(old) || !value_is_set(value);
-    uint64_t place = trace_mix(frame->id, ~(uint64_t)slot);
-    if (is_partial && name && flow_lesson(eval, place) == 0)
-        return trap_pattern(
-            join, flow_trap(eval, (Trap){place, 1, join->trap.epoch, "a variable was lost"}));
+    Trap own = {trace_mix(frame->id, ~(uint64_t)slot), VARIABLE_MAY_BE_UNBOUND, join->trap.epoch,
+                "a variable is bound on some paths only"};
+    int learnt = name ? flow_lesson(eval, own.place) : VARIABLE_MAY_BE_UNBOUND;
+    int needs = needs_of_both(pattern, value);
+    if (needs == VARIABLE_MAY_BE_UNBOUND && learnt == 0)
+        return trap_pattern(join, flow_trap(eval, own));
+    bool has_none = value.kind == VALUE_NONE || (pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_NONE);
+    if (has_none && needs == 0 && learnt == VARIABLE_MAY_BE_NONE)
+        needs = VARIABLE_MAY_BE_NONE;
 
     join->stale = NULL;
-    const Pattern *widened =
-        is_partial ? widen_maybe(join, pattern, value) : pattern_widen(join, pattern, value);
+    join->conflict = "None against nothing";
+    const Pattern *widened = NULL;
+    if (needs != (VARIABLE_MAY_BE_UNBOUND | VARIABLE_MAY_BE_NONE))
+        widened = needs ? widen_maybe(join, pattern, value, needs == VARIABLE_MAY_BE_NONE)
+                        : pattern_widen(join, pattern, value);
     if (widened)
         return widened;
-    Trap trap = join->trap;
-    trap.problem =
-        arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
-                     name ? name : "the result", join->conflict);
+    /* Within a step of a loop, no peeling can tell when a variable stops being None. */
+    own.level = VARIABLE_MAY_BE_NONE;
+    Trap trap = has_none && name && join->condition && !join->strict && learnt < own.level ? own : join->trap;
+    trap.problem = arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
+                                name ? name : "the result", join->conflict);
     return trap_pattern(join, join->stale ? join->stale : flow_trap(eval, trap));
 }
 
@@ -630,7 +651,8 @@ bool roots_widen(Join *join, Roots *roots, bool alone, bool *changed) {
         if (!pattern)
             return false;
         /* An object that was touched, but is as it was, needs no root. */
-        bool is_same = pattern == root.pattern && !alone && !join->condition;
+        bool is_new_sequence = i >= roots->count && pattern->kind == PATTERN_SEQUENCE;
+        bool is_same = pattern == root.pattern && !alone && !join->condition && !is_new_sequence;
         if (i < roots->count || !is_same)
             VEC_PUSH(arena, &widened, (Root){root.object, pattern});
         differs |= !is_same;

@@ -1,0 +1,45 @@
+"""Loops, conditions, views and writes in place behave as in eager PyTorch."""
+
+import ast
+import re
+
+import pytest
+from harness import TEST_MODELS, rnnc
+
+LOOPS = TEST_MODELS / "time_loops.py"
+FLOWS = TEST_MODELS / "control_flow.py"
+IDIOMS = re.findall(r"def (by_\w+)", LOOPS.read_text())
+CASES = [
+    node.name
+    for node in ast.parse(FLOWS.read_text()).body
+    if isinstance(node, ast.FunctionDef)
+    and [parameter.arg for parameter in node.args.args] == ["x"]
+    and node.name != "maybe_halved"
+]
+SIZES = [{"T": 6, "B": 2}, {"T": 13, "B": 3}, {"T": 2, "B": 1}, {"T": 8, "B": 2}]
+
+
+def loops_in(model):
+    """The first line of each loop in a model's IR, before it is optimised."""
+    text = rnnc("compile", *model.arguments, "--emit", "ir", "-O0").stdout
+    return re.findall(r"= (loop|while) ", text)
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_time_loop(harness, idiom):
+    sizes = [{"T": 7, "B": 2}, {"T": 1, "B": 3}]
+    model = harness.check(
+        "Recurrence()", "f32[T,B,3]", LOOPS, method=idiom, sizes=sizes, engines=["jit"]
+    )
+    assert loops_in(model) == ["loop"]
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_time_loop_of_fixed_length_stays_one_loop(harness, idiom):
+    model = harness.check("Recurrence()", "f32[30,2,3]", LOOPS, method=idiom, engines=["vm"])
+    assert loops_in(model) == ["loop"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_control_flow(harness, case):
+    harness.check(case, "x=f32[T,B,3]", FLOWS, sizes=SIZES, engines=["vm", "so"])

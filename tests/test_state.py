@@ -1,0 +1,58 @@
+"""What a method changes is state, which the instance keeps from call to call."""
+
+import pytest
+import torch
+from harness import TEST_MODELS, assert_mentions, rnnc
+
+STATEFUL = TEST_MODELS / "stateful.py"
+INPUTS = "x=f32[T,B,3]"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "StartsAsNone",
+        "MadeByTheFirstCall",
+        "ChangesRank",
+        "WritesItsBuffer",
+        "KeepsScalars",
+        "GrowsACache",
+        "GrowsAList",
+        "KeepsADeque",
+        "StartsFromAParameter",
+        "ResetsOnItsData",
+        "HasStatefulLayers",
+    ],
+)
+def test_state(harness, name):
+    model = harness.check(f"{name}()", INPUTS, STATEFUL, calls=5, engines=["so", "vm"])
+    model.check(["vm"], sizes=[{"T": 3, "B": 2}], calls=1)
+
+
+def test_global_is_state(harness):
+    model = harness.model("CountsInAGlobal()", INPUTS, STATEFUL)
+    call = {"x": torch.zeros(2, 1, 3)}
+    assert model.run("vm", call, call, call)["out.1"] == 3
+
+
+def test_batch_must_fit_the_state(harness, engine):
+    model = harness.model("StartsAsNone()", INPUTS, STATEFUL)
+    calls = model.data_options({"x": torch.ones(4, 2, 3)}, {"x": torch.ones(4, 5, 3)})
+    message = rnnc("run", *model.target(engine), *calls, status=1).stderr
+    assert_mentions(message, "stateful.py:18", "2", "5")
+
+
+def test_model_may_handle_a_new_batch(harness, engine):
+    model = harness.model("AdaptsToTheBatch()", INPUTS, STATEFUL)
+    calls = [{"x": torch.ones(4, batch, 3)} for batch in (2, 5, 5)]
+    assert torch.equal(model.run(engine, *calls)["out"], torch.full((5, 3), 8.0))
+
+
+def test_methods_share_weights_and_state(harness):
+    model = harness.model("StartsAsNone()", INPUTS, STATEFUL)
+    arguments = [*model.arguments, "--method", "forward"]
+    for name in ("peek", "reset"):
+        arguments += ["--method", name, "--inputs", ""]
+    text = rnnc("compile", *arguments, "--emit", "ir", "-O0").stdout
+    forward, peek, reset = text.split("function ")[1:]
+    assert 'store' in forward and 'load' in peek and 'store' not in peek and 'store' in reset
