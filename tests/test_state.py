@@ -55,4 +55,4 @@ def test_methods_share_weights_and_state(harness):
         arguments += ["--method", name, "--inputs", ""]
     text = rnnc("compile", *arguments, "--emit", "ir", "-O0").stdout
     forward, peek, reset = text.split("function ")[1:]
-    assert 'store' in forward and 'load' in peek and 'store' not in peek and 'store' in reset
+    assert "store" in forward and "load" in peek and "store" not in peek and "store" in reset

@@ -2,7 +2,8 @@
 #include "frontend/entry/entry.h"
 #include "frontend/tensor/tensor.h"
 
-/* The frozen form is a dict: first the nesting, then (kind, tensor) by the name of each port. */
+/* The frozen form is (names, nesting, {name: (kind, tensor)}). The names come first, as they are
+ * what an error should show where two results differ in form. */
 typedef struct {
     Nesting nesting;
     Object *ports;
@@ -13,8 +14,11 @@ typedef struct {
 
 static void add_port(Eval *eval, Outputs *outputs, const char *path, IrPortKind kind, IrValue *x) {
     text_printf(outputs->nesting.json, "%d", outputs->ports->contents.count);
-    Value port[] = {value_str(eval, path), value_int(kind), tensor_wrap(eval, x)};
-    list_append(eval, outputs->ports, value_tuple(eval, port, COUNT_OF(port)));
+    Value name = value_str(eval, path);
+    if (value_is_set(table_get(eval, outputs->ports, name)))
+        eval_unsupported(eval, "two results have the name '%s'", path);
+    Value port[] = {value_int(kind), tensor_wrap(eval, x)};
+    table_set(eval, outputs->ports, name, value_tuple(eval, port, COUNT_OF(port)));
 }
 
 static DType scalar_dtype(Eval *eval, Value number) {
@@ -80,26 +84,23 @@ static bool take_result(Eval *eval, Nesting *nesting, Value *value, const char *
 
 Value outputs_freeze(Eval *eval, Value result) {
     Text json = {.arena = eval->arena};
-    Outputs outputs = {{&json, take_result, 0}, .ports = value_tuple(eval, NULL, 0).object};
+    Outputs outputs = {{&json, take_result, 0}, .ports = value_dict(eval).object};
     nesting_walk(eval, &outputs.nesting, result, "out");
-    Value frozen = value_dict(eval);
-    table_set(eval, frozen.object, value_name(eval, "the form of the result"),
-              value_str(eval, text_string(&json)));
-    Values ports = value_items(eval, value_object(outputs.ports));
-    for (int i = 0; i < ports.count; i++) {
-        const Value *port = ports.items[i].object->contents.items;
-        if (value_is_set(table_get(eval, frozen.object, port[0])))
-            eval_unsupported(eval, "two results have the name '%s'", port[0].string->bytes);
-        table_set(eval, frozen.object, port[0], value_tuple(eval, port + 1, 2));
-    }
-    return frozen;
+    Text names = {.arena = eval->arena};
+    Values keys = table_keys(eval, outputs.ports);
+    for (int i = 0; i < keys.count; i++)
+        text_printf(&names, "%s%s", i ? ", " : "", keys.items[i].string->bytes);
+    Value parts[] = {value_str(eval, keys.count ? text_string(&names) : "None"),
+                     value_str(eval, text_string(&json)), value_object(outputs.ports)};
+    return value_tuple(eval, parts, COUNT_OF(parts));
 }
 
 void outputs_declare(Eval *eval, IrFunction *function, Value frozen, Text *nesting) {
-    const Contents *contents = &frozen.object->contents;
-    text_append(nesting, contents->items[0].string->bytes);
+    const Value *parts = frozen.object->contents.items;
+    const Contents *contents = &parts[2].object->contents;
+    text_append(nesting, parts[1].string->bytes);
     IrValues values = {0};
-    for (int i = 1; i < contents->count; i++) {
+    for (int i = 0; i < contents->count; i++) {
         const Value *port = contents->items[i].object->contents.items;
         IrPortKind kind = (IrPortKind)value_integer(eval, port[0]);
         VEC_PUSH(eval->arena, &function->outputs,

@@ -13,7 +13,7 @@ enum { MOST_VARIANTS = 16, MOST_ROUNDS = 64, SETUP_ENDS = 1 };
 typedef struct {
     Roots roots;
     Roots declared_roots;    /* as they were when this round began */
-    VEC(IrGlobal *) globals; /* by leaf of those */
+    VEC(IrGlobal *) globals; /* by leaf of those; NULL for an axis */
 } Variant;
 
 struct State {
@@ -70,8 +70,7 @@ static const char *leaf_name(Eval *eval, State *state, const Leaf *leaf) {
     path = path ? path : "state";
     const char *key = leaf->key ? leaf->key : "";
     return unique_name(eval, state,
-                       arena_printf(eval->arena, "%s%s%s%s", path, *path && *key ? "." : "", key,
-                                    leaf->size ? ".int" : ""));
+                       arena_printf(eval->arena, "%s%s%s", path, *path && *key ? "." : "", key));
 }
 
 /* A parameter or a buffer that is updated keeps the global that it has. */
@@ -88,6 +87,8 @@ static IrGlobal *weight_of(const Leaf *leaf) {
 }
 
 static IrGlobal *declare_leaf(Eval *eval, State *state, const Leaf *leaf, Map *claimed) {
+    if (leaf->is_axis)
+        return NULL;
     IrGlobal *weight = leaf->size ? NULL : weight_of(leaf);
     /* A tensor that merely starts as an alias of a weight must not overwrite it. */
     const char *path = map_get(&state->paths, leaf->root);
@@ -154,17 +155,33 @@ static Value load_tensor(Eval *eval, Supply *supply, const IrType *type) {
 }
 
 static Size load_size(Eval *eval, Supply *supply, Size lower, Size upper) {
+    GlobalSupply *globals = (GlobalSupply *)supply;
+    if (!*globals->next) {
+        globals->next++;
+        return lower;
+    }
     IrValue *x = tensor_read(eval, load_tensor(eval, supply, NULL));
     return ir_item(eval_builder(eval), x, lower, upper);
+}
+
+static bool is_as_loaded(const Leaf *leaf, const IrGlobal *global) {
+    const IrValue *x = leaf->tensor;
+    if (leaf->size && leaf->size->kind == SIZE_SYMBOL) {
+        const IrNode *item = ir_defined_by(leaf->size->symbol->definition, OP_ITEM);
+        x = item ? ir_operand(item, 0) : NULL;
+    }
+    return x && ir_defined_by(x, OP_LOAD) && x->node->global == global;
 }
 
 static void store(Eval *eval, const State *state, int index, int loaded) {
     const Variant *variant = state->variants.items[index];
     Leaves leaves = roots_flatten(eval, &variant->roots, NULL, false);
     for (int i = 0; i < leaves.count; i++) {
-        IrValue *x = leaf_tensor(eval, &leaves.items[i]);
-        if (!ir_defined_by(x, OP_LOAD) || x->node->global != variant->globals.items[i])
-            ir_store(eval_builder(eval), variant->globals.items[i], x);
+        IrGlobal *global = variant->globals.items[i];
+        if (global && !is_as_loaded(&leaves.items[i], global)) {
+            IrValue *x = leaf_tensor(eval, &leaves.items[i]);
+            ir_store(eval_builder(eval), global, x);
+        }
     }
     if (index != loaded) {
         IrValue *tag = number_tensor(eval, value_int(index), DTYPE_I64);

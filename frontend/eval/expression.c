@@ -97,7 +97,8 @@ static Value unzip(Eval *eval, const Ast *node, Value zip) {
     Value all = sequence_new(eval, VALUE_TUPLE, rows.items, rows.count);
     Arguments arguments = eval_arguments(eval, node->items + 2, node->count - 2);
     at(eval, node);
-    Value columns = contents_have_runs(&all.object->contents) ? sequence_unzip(eval, all) : value_unset();
+    Value columns =
+        contents_have_runs(&all.object->contents) ? sequence_unzip(eval, all) : value_unset();
     if (value_is_set(columns))
         return iterator_of(eval, columns);
     rows = value_items(eval, all);

@@ -122,7 +122,8 @@ static Value multiply(Eval *eval, const Arguments *arguments) {
     /* A long list of None is most likely about to be filled by a time loop. */
     bool is_blank = parts.count == 1 && parts.items[0].kind == VALUE_NONE && !eval->now.in_setup &&
                     size_proves_le(eval_size(eval, SHORTEST_BLANK_RUN), times);
-    if (is_blank || (!size_is_constant(times) && parts.count == 1 && parts.items[0].kind != VALUE_RUN)) {
+    if (is_blank ||
+        (!size_is_constant(times) && parts.count == 1 && parts.items[0].kind != VALUE_RUN)) {
         flow_prefer_known(eval, times);
         Value run = columns_repeat(eval, parts.items[0], times);
         return like_self(eval, arguments, (Values){&run, 1});

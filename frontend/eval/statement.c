@@ -190,8 +190,7 @@ static Value take_branch_and_go_on(Eval *eval, void *data) {
     Value flow = take_branch(eval, data);
     if (flow.integer != FLOW_NORMAL)
         return flow;
-    return flow_value(
-        run_statements(eval, after_first(branching->rest)));
+    return flow_value(run_statements(eval, after_first(branching->rest)));
 }
 
 static Flow run_simple(Eval *eval, const Ast *node) {
@@ -236,7 +235,8 @@ static Value run_first(Eval *eval, void *data) {
 
 static Value run_all(Eval *eval, void *data) {
     Rest *rest = data;
-    return flow_value(run_statements(eval, (Rest){rest->statements, rest->count, rest->trace, true}));
+    return flow_value(
+        run_statements(eval, (Rest){rest->statements, rest->count, rest->trace, true}));
 }
 
 /* A fork is joined at the end of its statement if it can be, and else after the rest of the block.
@@ -271,7 +271,8 @@ static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
         if (is_known)
             *flow = (Flow)take_branch(eval, &branching).integer;
         else
-            ran_rest = run_forking(eval, place, take_branch, take_branch_and_go_on, &branching, flow);
+            ran_rest =
+                run_forking(eval, place, take_branch, take_branch_and_go_on, &branching, flow);
     } else {
         *flow = run_simple(eval, node);
     }

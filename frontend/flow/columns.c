@@ -51,6 +51,17 @@ IrType column_type(Eval *eval, const Column *column, Size rows) {
 
 /* Reading items. */
 
+/* The total size of the first rows of a ragged column. */
+static Size ragged_offset(Eval *eval, Value sizes, Size rows) {
+    if (size_is(rows, 0))
+        return rows;
+    IrValue *all = tensor_read(eval, sizes);
+    IrBuilder *builder = eval_builder(eval);
+    IrValue *earlier = ir_slice(builder, all, 0, eval_size(eval, 0), rows);
+    return ir_item(builder, ir_reduce(builder, OP_REDUCE_SUM, earlier, 1), eval_size(eval, 0),
+                   NULL);
+}
+
 typedef struct {
     Supply supply;
     Columns layout;
@@ -71,11 +82,8 @@ static Value row_tensor(Eval *eval, Supply *supply, const IrType *type) {
     Value column = row->columns.items[row->next++];
     if (axis < 0)
         return tensor_select(eval, column, row->row);
-    IrValue *sizes = tensor_read(eval, row->columns.items[row->next - 2]);
-    IrBuilder *builder = eval_builder(eval);
-    IrValue *earlier = ir_slice(builder, sizes, 0, eval_size(eval, 0), row->row);
-    Size offset =
-        ir_item(builder, ir_reduce(builder, OP_REDUCE_SUM, earlier, 1), eval_size(eval, 0), NULL);
+    Size offset = ragged_offset(eval, row->columns.items[row->next - 2], row->row);
+    const IrBuilder *builder = eval_builder(eval);
     Size index[MAX_RANK] = {0};
     for (int k = 0; k < type->rank; k++)
         index[k] = k == axis ? size_add(offset, ir_axis(builder, k)) : ir_axis(builder, k);
@@ -136,12 +144,18 @@ static IrValue *rows_of(Eval *eval, const Run *run, int column) {
     return ir_view(builder, x, type.rank, type.shape, index);
 }
 
-static IrValue *ragged_rows_of(Eval *eval, const Run *run, int column) {
-    Size rows = tensor_type(eval, run->columns.items[column - 1])->shape[0];
-    if (!size_is(run->start, 0) || run->step != 1 || run->count != rows)
+static IrValue *ragged_rows_of(Eval *eval, const Run *run, int column, int axis) {
+    Value sizes = run->columns.items[column - 1];
+    if (run->step != 1)
         eval_unsupported(eval, "a list of run-time length whose tensors differ in size cannot be "
-                               "sliced or reversed here");
-    return tensor_read(eval, run->columns.items[column]);
+                               "reversed, or sliced with a step");
+    IrValue *x = tensor_read(eval, run->columns.items[column]);
+    Size end = size_add(run->start, run->count);
+    Size start = ragged_offset(eval, sizes, run->start);
+    Size stop = end == tensor_type(eval, sizes)->shape[0] ? x->type.shape[axis]
+                                                          : ragged_offset(eval, sizes, end);
+    return ir_slice(eval_builder(eval), x, axis, start,
+                    size_max(size_sub(stop, start), eval_size(eval, 0)));
 }
 
 /* Makes [n, ..., k, ...] into [..., n * k, ...]. */
@@ -190,7 +204,7 @@ static IrValues run_columns(Eval *eval, const Pattern *element, const Columns *l
                  repeated(eval, number_tensor(eval, value_int(1), DTYPE_I64), run->count));
     for (int i = 0; i < own.count && columns.count < layout->count; i++) {
         if (is_ragged(&own, i)) {
-            VEC_PUSH(eval->arena, &columns, ragged_rows_of(eval, run, i));
+            VEC_PUSH(eval->arena, &columns, ragged_rows_of(eval, run, i, own.items[i].ragged_axis));
         } else if (is_ragged(layout, columns.count + 1) && !is_ragged(&own, i + 1)) {
             int axis = layout->items[columns.count + 1].ragged_axis;
             Value size = value_of_size(own.items[i].type.shape[axis]);
@@ -321,7 +335,7 @@ static Size reduced_item(Eval *eval, Op op, IrValue *sizes, Size lower) {
 
 /* Checks that the pieces of a ragged column have one size after all, and stacks them. */
 static IrValue *even_rows(Eval *eval, const Run *run, int column, int axis) {
-    IrValue *x = ragged_rows_of(eval, run, column);
+    IrValue *x = ragged_rows_of(eval, run, column, axis);
     Size size =
         reduced_item(eval, OP_REDUCE_MAX, rows_of(eval, run, column - 1), eval_size(eval, 0));
     flow_check(eval, size_eq(size_mul(size, run->count), x->type.shape[axis]), "RuntimeError",
@@ -355,7 +369,7 @@ IrValue *run_tensor(Eval *eval, const Run *run, int axis) {
     int last = layout.count - 1;
     int ragged = layout.items[last].ragged_axis;
     if (ragged >= 0 && ragged == axis)
-        return ragged_rows_of(eval, run, last);
+        return ragged_rows_of(eval, run, last, axis);
     IrValue *rows = ragged < 0 ? rows_of(eval, run, last) : even_rows(eval, run, last, ragged);
     return axis < 0 ? rows : merge_rows(eval, rows, axis);
 }

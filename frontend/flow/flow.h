@@ -69,7 +69,7 @@ typedef struct Region {
     const Trap *failure; /* sprung if a join fails; NULL if the region can step aside */
     RegionBody body;
     void *data;
-    const IrNode *last; /* what was emitted last before it */
+    const IrNode *last;          /* what was emitted last before it */
     const Statement *statements; /* those around it */
     const struct Region *outer;
 } Region;

@@ -55,7 +55,10 @@ static void flatten_tensor(const Flattener *flattener, const Pattern *pattern, V
     unsigned varying = 0;
     for (int k = 0; k < type.rank; k++) {
         type.shape[k] = flatten_extent(flattener, pattern->axes[k], x ? x->type.shape[k] : NULL);
-        varying |= (unsigned)(pattern->axes[k].mode == EXTENT_VARYING) << k;
+        if (pattern->axes[k].mode == EXTENT_VARYING) {
+            VEC_LAST(flattener->leaves).is_axis = true;
+            varying |= 1U << k;
+        }
     }
     add_tensor(flattener, x, type, varying);
     VEC_LAST(flattener->leaves).is_payload =
@@ -251,7 +254,8 @@ static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
 }
 
 static Value build_maybe(Eval *eval, const Pattern *pattern, Supply *supply) {
-    Maybe maybe = {build_extent(eval, pattern->extent, supply, true, false), value_unset(), pattern->is_optional};
+    Maybe maybe = {build_extent(eval, pattern->extent, supply, true, false), value_unset(),
+                   pattern->is_optional};
     if (pattern->children[0])
         maybe.value = pattern_build(eval, pattern->children[0], supply);
     if (!value_is_set(maybe.value) && pattern->is_optional)

@@ -101,6 +101,7 @@ typedef struct {
     unsigned varying; /* bit k: axis k differs between cases */
     Object *root;
     const char *key; /* the outermost one that it lies under, or NULL */
+    bool is_axis;    /* a size that the next tensor's shape tells as well */
     bool is_payload; /* of a root that is a storage or a tensor object */
 } Leaf;
 

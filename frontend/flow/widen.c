@@ -316,7 +316,8 @@ static Maybe as_maybe(const Join *join, Value value, bool is_optional) {
     return (Maybe){eval_size(join->eval, is_there), is_there ? value : value_unset(), is_optional};
 }
 
-static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_optional, bool stays_alone) {
+static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_optional,
+                                 bool stays_alone) {
     Pattern *maybe = blank_pattern(join, pattern->value);
     maybe->kind = PATTERN_MAYBE;
     maybe->is_optional = is_optional;
@@ -348,7 +349,8 @@ static const Pattern *with_child(const Join *join, const Pattern *pattern, Exten
     return widened;
 }
 
-static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value, bool is_optional) {
+static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value,
+                                  bool is_optional) {
     Maybe added = as_maybe(join, value, is_optional);
     bool is_there = value_is_set(added.value);
     if (pattern->kind != PATTERN_MAYBE)
@@ -474,7 +476,8 @@ static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value v
     int needs = needs_of_both(pattern, value);
     if (needs == VARIABLE_MAY_BE_UNBOUND && learnt == 0)
         return trap_pattern(join, flow_trap(eval, own));
-    bool has_none = value.kind == VALUE_NONE || (pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_NONE);
+    bool has_none = value.kind == VALUE_NONE ||
+                    (pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_NONE);
     if (has_none && needs == 0 && learnt == VARIABLE_MAY_BE_NONE)
         needs = VARIABLE_MAY_BE_NONE;
 
@@ -488,9 +491,12 @@ static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value v
         return widened;
     /* Within a step of a loop, no peeling can tell when a variable stops being None. */
     own.level = VARIABLE_MAY_BE_NONE;
-    Trap trap = has_none && name && join->condition && !join->strict && learnt < own.level ? own : join->trap;
-    trap.problem = arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
-                                name ? name : "the result", join->conflict);
+    Trap trap = has_none && name && join->condition && !join->strict && learnt < own.level
+                    ? own
+                    : join->trap;
+    trap.problem =
+        arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
+                     name ? name : "the result", join->conflict);
     return trap_pattern(join, join->stale ? join->stale : flow_trap(eval, trap));
 }
 

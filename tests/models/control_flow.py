@@ -167,6 +167,13 @@ def items_are_replaced(x):
     return torch.stack(frames)
 
 
+def items_are_replaced_by_wider_ones(x):
+    frames = [frame * 2 for frame in x]
+    for t in range(len(x)):
+        frames[t] = torch.cat([frames[t], frames[t].tanh()], 1)
+    return torch.stack(frames)
+
+
 @dataclass
 class Memory:
     h: torch.Tensor
@@ -267,7 +274,7 @@ def best_so_far_starts_as_none(x):
     for frame in x:
         if frame.sum() > top:
             best, top = frame, frame.sum().item()
-    return best, top
+    return best * 2, top
 
 
 def tokens_depend_on_data(x):
