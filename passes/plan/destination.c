@@ -175,10 +175,15 @@ static bool find(Search *search, const IrValue *value, PlanRef *found) {
     return false;
 }
 
-PlanRef plan_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like) {
+bool plan_find_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like,
+                           PlanRef *found) {
     Search search = {planner, need, like, SEARCH_BUDGET};
+    return planner->options->optimise && find(&search, value, found);
+}
+
+PlanRef plan_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like) {
     PlanRef found;
-    if (planner->options->optimise && find(&search, value, &found))
+    if (plan_find_destination(planner, value, need, like, &found))
         return found;
     return plan_allocate(planner, &value->type, like);
 }

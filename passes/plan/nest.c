@@ -88,8 +88,8 @@ static bool merge_everywhere(PlanStatement *nest, int axis) {
     return true;
 }
 
-void nest_finish(Planner *planner, PlanStatement *nest, const IrType *domain, unsigned inner) {
-    nest_end_stage(planner, nest, false);
+void nest_finish(Planner *planner, PlanStatement *draft, const IrType *domain, unsigned inner) {
+    nest_end_stage(planner, draft, false);
     unsigned outer = 0;
     for (int k = 0; k < domain->rank; k++) {
         if (inner >> k & 1 || size_is(domain->shape[k], 1))
@@ -98,10 +98,13 @@ void nest_finish(Planner *planner, PlanStatement *nest, const IrType *domain, un
             return;
         outer |= 1U << k;
     }
-    if (nest->refs.count == 0)
+    if (draft->refs.count == 0)
         return;
-    for (int i = 0; i < nest->refs.count; i++)
-        nest->refs.items[i] = ref_broadcast(&nest->refs.items[i], domain);
+    PlanStatement *nest = plan_emit(planner, PLAN_NEST, NULL);
+    planner->latest_nest = (Draft){draft, nest, *domain, inner};
+    nest->nest = draft->nest;
+    for (int i = 0; i < draft->refs.count; i++)
+        VEC_PUSH(planner->arena, &nest->refs, ref_broadcast(&draft->refs.items[i], domain));
 
     int order[MAX_RANK] = {0};
     int outer_count = sort_axes(nest, outer, order, 0);
@@ -118,13 +121,58 @@ void nest_finish(Planner *planner, PlanStatement *nest, const IrType *domain, un
     body->rank = merged->rank;
     for (int k = 0; k < merged->rank; k++)
         body->shape[k] = merged->shape[k];
+}
 
-    PlanStatement *statement = plan_emit(planner, PLAN_NEST, NULL);
-    statement->nest = body;
-    statement->refs = nest->refs;
+static PlanRef without_unit_axes(const PlanRef *ref) {
+    PlanRef squeezed = *ref;
+    for (int k = ref->type.rank - 1; k >= 0; k--) {
+        if (size_is(ref->type.shape[k], 1))
+            ref_remove_axis(&squeezed, k);
+    }
+    return squeezed;
+}
+
+/* The store to `ref` in the nest's last stage, or NULL. */
+static const PlanStep *last_store_to(const PlanStatement *draft, const PlanRef *ref) {
+    const PlanStage *stage = &VEC_LAST(&draft->nest->stages);
+    PlanRef wanted = without_unit_axes(ref);
+    for (int i = stage->end - 1; i >= stage->first; i--) {
+        const PlanStep *step = &draft->nest->steps.items[i];
+        if (step->op != OP_STORE)
+            continue;
+        PlanRef stored = without_unit_axes(&draft->refs.items[step->ref]);
+        if (ref_equal(&stored, &wanted))
+            return step;
+    }
+    return NULL;
+}
+
+/* A copy of what the statement before it has just stored becomes a second store there. */
+static bool store_twice(Planner *planner, const PlanRef *from, const PlanRef *to) {
+    Draft latest = planner->latest_nest;
+    if (!planner->options->optimise || planner->block->count == 0 ||
+        VEC_LAST(planner->block) != latest.emitted || !ref_has_unit_rows(to) ||
+        !ref_has_unit_rows(from))
+        return false;
+    for (int i = 0; i < latest.draft->refs.count; i++) {
+        if (latest.draft->refs.items[i].buffer == to->buffer)
+            return false;
+    }
+    const PlanStep *store = last_store_to(latest.draft, from);
+    PlanRef second;
+    if (!store || !ref_reshape(to, &latest.draft->refs.items[store->ref].type, &second))
+        return false;
+    nest_store(planner, latest.draft, &second, store->operands[0]);
+    VEC_LAST(&latest.draft->nest->stages).end++;
+    planner->block->count--;
+    nest_finish(planner, latest.draft, &latest.domain, latest.inner);
+    VEC_LAST(planner->block)->site = latest.emitted->site;
+    return true;
 }
 
 void plan_copy(Planner *planner, const PlanRef *from, const PlanRef *to) {
+    if (store_twice(planner, from, to))
+        return;
     PlanStatement *nest = nest_begin(planner);
     nest_store(planner, nest, to, nest_load(planner, nest, from));
     nest_finish(planner, nest, &to->type, 0);

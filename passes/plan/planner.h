@@ -51,6 +51,13 @@ typedef struct {
     PlanRef *parts; /* and by operand, the regions that it set aside there */
 } NodeFacts;
 
+/* A nest as it was assembled, before its axes were ordered and merged. */
+typedef struct {
+    PlanStatement *draft, *emitted;
+    IrType domain;
+    unsigned inner;
+} Draft;
+
 typedef struct {
     Arena *arena;
     SizePool *pool;
@@ -65,6 +72,7 @@ typedef struct {
     PlanBlock *block;   /* which receives statements */
     const IrNode *node; /* which is being planned */
     int depth;          /* of loops */
+    Draft latest_nest;
 } Planner;
 
 /* statements.c */
@@ -116,7 +124,11 @@ const PlanRef *plan_reusable(Planner *planner, const IrValue *value, int positio
 /* destination.c */
 typedef enum { NEED_ANY, NEED_ELEMENTWISE, NEED_UNIT_ROWS, NEED_DENSE } Need;
 
-/* Where `value`, which is about to be written, should go: its consumer's memory or fresh memory. */
+/* Finds free memory where a consumer wants `value`, which is about to be written. */
+bool plan_find_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like,
+                           PlanRef *found);
+
+/* That, or else fresh memory. */
 PlanRef plan_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like);
 
 /* layout.c */
@@ -148,7 +160,7 @@ void nest_store(Planner *planner, PlanStatement *nest, const PlanRef *ref, int s
 void nest_end_stage(Planner *planner, PlanStatement *nest, bool is_sweep);
 
 /* Orders and merges the axes of `domain`, of which `inner` are swept, and emits the nest. */
-void nest_finish(Planner *planner, PlanStatement *nest, const IrType *domain, unsigned inner);
+void nest_finish(Planner *planner, PlanStatement *draft, const IrType *domain, unsigned inner);
 
 void plan_copy(Planner *planner, const PlanRef *from, const PlanRef *to);
 void plan_fill(Planner *planner, Scalar number, const PlanRef *to);

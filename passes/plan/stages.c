@@ -23,7 +23,8 @@ typedef struct Item {
 
 typedef struct {
     Item *item;
-    PlanRef ref;
+    const IrValue *value;
+    PlanRef ref; /* without a buffer until it is placed */
     bool overwrites_input;
     bool is_stash; /* for a while, of another item */
     int sweep;     /* in which it is stored */
@@ -99,17 +100,60 @@ static const PlanRef *leading_layout(const Schedule *schedule, const IrType *typ
     return leader;
 }
 
-static void add_output(Schedule *schedule, const IrValue *inside, const IrValue *outside) {
+static void place(Schedule *schedule, Output *output, const PlanRef *ref) {
     Planner *planner = schedule->planner;
-    Output output = {.item = map_get(&schedule->item_of, inside)};
-    output.ref = plan_destination(planner, outside, NEED_ELEMENTWISE,
-                                  leading_layout(schedule, &outside->type));
+    output->ref = *ref;
     for (int i = 0; i < planner->node->operands.count; i++) {
         const Home *input = plan_home(planner, ir_operand(planner->node, i));
-        output.overwrites_input |= plan_share_region(&input->ref, &output.ref);
+        output->overwrites_input |= plan_share_region(&input->ref, ref);
     }
-    plan_settle(planner, outside, &output.ref);
+    plan_settle(planner, output->value, ref);
+}
+
+static void add_output(Schedule *schedule, const IrValue *inside, const IrValue *outside) {
+    Planner *planner = schedule->planner;
+    Output output = {.item = map_get(&schedule->item_of, inside), .value = outside};
+    PlanRef wanted;
+    if (plan_find_destination(planner, outside, NEED_ELEMENTWISE,
+                              leading_layout(schedule, &outside->type), &wanted))
+        place(schedule, &output, &wanted);
     VEC_PUSH(planner->arena, &schedule->outputs, output);
+}
+
+/* An input's scratch that dies here. A buffer from outside the loop is left to its carried value.
+ */
+static const PlanRef *dying_input(Planner *planner, const IrType *type) {
+    for (int i = 0; i < planner->node->operands.count; i++) {
+        const IrValue *operand = ir_operand(planner->node, i);
+        const PlanRef *ref = plan_reusable(planner, operand, plan_now(planner) + 1);
+        if (ref && ref->buffer->space == PLAN_WORKSPACE && ref->buffer->depth == planner->depth &&
+            ir_same_type(&ref->type, type) && plan_is_free_in_step(planner, ref)) {
+            PlanRef dense = ref_dense(planner->pool, type, ref);
+            dense.buffer = ref->buffer;
+            if (ref_equal(&dense, ref))
+                return ref;
+        }
+    }
+    return NULL;
+}
+
+/* An output that no consumer placed overwrites an input, unless it could serve as a stash. */
+static void place_other_outputs(Schedule *schedule) {
+    Planner *planner = schedule->planner;
+    bool may_overwrite = planner->options->optimise;
+    for (int i = 0; i < schedule->items.count; i++)
+        may_overwrite &= !schedule->items.items[i]->stashed;
+    for (int i = 0; i < schedule->outputs.count; i++) {
+        Output *output = &schedule->outputs.items[i];
+        const IrType *type = &output->value->type;
+        if (output->ref.buffer)
+            continue;
+        const PlanRef *dying = may_overwrite && output->sweep == schedule->sweeps - 1
+                                   ? dying_input(planner, type)
+                                   : NULL;
+        PlanRef ref = dying ? *dying : plan_allocate(planner, type, leading_layout(schedule, type));
+        place(schedule, output, &ref);
+    }
 }
 
 /* Whether a short chain of cheap ops leads from one load to the item. */
@@ -265,6 +309,7 @@ void plan_computation(Planner *planner, const IrNode *node) {
     Schedule schedule = {.planner = planner, .nest = nest_begin(planner), .axes = node->axes};
     gather(&schedule, node);
     choose_sweeps(&schedule);
+    place_other_outputs(&schedule);
     for (int i = 0; i < schedule.items.count; i++) {
         if (schedule.items.items[i]->stashed)
             choose_stash(&schedule, schedule.items.items[i]);

@@ -57,6 +57,24 @@ static PlanStatement *new_parallel(Planner *planner, PlanBlock *into, int site, 
     return parallel;
 }
 
+static bool is_fixed_in_call(Size symbol, void *function) {
+    return symbol == ((const PlanFunction *)function)->threads ||
+           plan_is_own_symbol(symbol, function);
+}
+
+/* A formula that holds for a whole call is worked out once, at its start. */
+static Size named(Planner *planner, const char *name, Size formula) {
+    if (!size_each_symbol(formula, is_fixed_in_call, planner->function))
+        return formula;
+    for (int i = 0; i < planner->block->count; i++) {
+        if (planner->block->items[i]->sizes.items[0] == formula)
+            return planner->block->items[i]->symbols.items[0];
+    }
+    Size symbol = size_new_symbol(planner->pool, name, number(planner, 0), NULL);
+    plan_assign(planner, &symbol, &formula, 1);
+    return symbol;
+}
+
 /* Sharing one statement. */
 
 typedef struct {
@@ -127,12 +145,13 @@ static void share_statement(Planner *planner, PlanStatement *statement, PlanBloc
         parts = size_min(planner->function->threads,
                          size_min(units, size_div(work, number(planner, GRAIN))));
     }
-    Size shared = size_le(number(planner, 2), parts);
-    if (!units || size_is(shared, 0)) {
+    if (!units || size_proves_le(parts, number(planner, 1))) {
         VEC_PUSH(planner->arena, into, statement);
         return;
     }
-    PlanStatement *choice = new_statement(planner, into, PLAN_IF, statement->site, shared);
+    parts = named(planner, "parts", parts);
+    PlanStatement *choice =
+        new_statement(planner, into, PLAN_IF, statement->site, size_le(number(planner, 2), parts));
     VEC_PUSH(planner->arena, &choice->blocks[1], statement);
     PlanStatement *parallel = new_parallel(planner, &choice->blocks[0], statement->site, parts);
     Size done = size_mul(units, parallel->symbols.items[0]);
@@ -250,7 +269,7 @@ static Size side_by_side_condition(Planner *planner, PlanStatement *const *state
     Size worthwhile = size_le(number(planner, WAKING), size_min(first_work, second_work));
     Size condition = size_and(size_and(size_le(number(planner, 2), threads), worthwhile),
                               size_le(sharers, number(planner, 2)));
-    return size_is(condition, 0) ? NULL : condition;
+    return size_is(condition, 0) ? NULL : named(planner, "paired", condition);
 }
 
 static void pair_loops(Planner *planner, PlanBlock *block) {
@@ -284,6 +303,11 @@ static void pair_loops(Planner *planner, PlanBlock *block) {
 }
 
 void plan_threads(Planner *planner) {
-    pair_loops(planner, &planner->function->body);
-    share_statements(planner, &planner->function->body);
+    PlanBlock body = planner->function->body;
+    planner->block = &planner->function->body;
+    *planner->block = (PlanBlock){0};
+    pair_loops(planner, &body);
+    share_statements(planner, &body);
+    for (int i = 0; i < body.count; i++)
+        VEC_PUSH(planner->arena, planner->block, body.items[i]);
 }
