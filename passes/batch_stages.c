@@ -207,6 +207,37 @@ static void assign_stages(Search *search) {
     }
 }
 
+/* Whether this is a view, or a lone shift or scale of a product by something fixed. */
+static bool is_free_in_a_step(const Vertex *vertex) {
+    Op op = vertex->node->op;
+    if (op == OP_VIEW || vertex->inputs.count != 1)
+        return op == OP_VIEW;
+    const IrValue *input = vertex->inputs.items[0];
+    return (op == OP_ADD || op == OP_SUB || op == OP_MUL) && ir_defined_by(input, OP_MATMUL) &&
+           rewrite_sole_user(input);
+}
+
+/* Batched, a bias would be a pass over the tile's memory; in a step it fuses with what uses it. */
+static void return_biases(Search *search) {
+    const Recurrence *recurrence = search->recurrence;
+    for (int i = recurrence->vertices.count - 1; i >= recurrence->loop->operands.count; i--) {
+        const Vertex *vertex = recurrence->vertices.items[i];
+        Role *role = &search->staging->roles[i];
+        if (!role->is_batched || role->is_link || !is_free_in_a_step(vertex))
+            continue;
+        const IrNodes *users = &ir_result(vertex->node)->users;
+        int stage = -1;
+        for (int k = 0; k < users->count && stage != 0; k++) {
+            const IrNode *user = users->items[k];
+            const Role *other = user->results.count ? role_of(search, ir_result(user)) : NULL;
+            bool agrees = other && !other->is_batched && (stage < 0 || stage == other->stage);
+            stage = agrees ? other->stage : 0;
+        }
+        if (stage > 0)
+            *role = (Role){.stage = stage};
+    }
+}
+
 /* What one stage hands to a later one is kept for every step of a tile. */
 static bool can_keep_all(const Search *search) {
     const IrBlock *body = search->recurrence->loop->blocks[0];
@@ -233,6 +264,7 @@ static bool try_stages(Staging *staging, bool early_only) {
     if (!staging->rows)
         return false;
     assign_stages(&search);
+    return_biases(&search);
     return can_keep_all(&search);
 }
 

@@ -37,6 +37,7 @@ bool passes_is_constant(const IrValue *value);
 
 /* The passes, each in the file of its name. Each returns false after an error. Those that
  * follow them are in passes/lowering.h. */
+bool pass_reroll(PassContext *context);
 bool pass_gradient(PassContext *context);
 bool pass_freeze(PassContext *context);
 bool pass_simplify(PassContext *context);

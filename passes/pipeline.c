@@ -32,6 +32,8 @@ static bool pass_clean(PassContext *context) {
 }
 
 static const Pass pipeline[] = {
+    {"dce", pass_dce, false},
+    {"reroll", pass_reroll, false},    /* a peeled first step goes back into its loop */
     {"gradient", pass_gradient, true}, /* reverse-mode differentiation */
     {"freeze", pass_freeze, true},     /* globals that nothing stores become constants */
     {"clean", pass_clean, false},
