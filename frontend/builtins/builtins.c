@@ -131,5 +131,7 @@ const Native *builtin_methods(BuiltinClass which) {
 const Native *builtin_module(const char *name) {
     if (strcmp(name, "_builtins") == 0)
         return functions;
+    if (strcmp(name, "_inspect") == 0)
+        return builtin_inspect_functions;
     return strcmp(name, "_math") == 0 ? builtin_math_functions : NULL;
 }

@@ -16,6 +16,7 @@ extern const Native builtin_dict_methods[];
 extern const Native builtin_set_methods[];
 extern const Native builtin_frozenset_methods[];
 extern const Native builtin_math_functions[];
+extern const Native builtin_inspect_functions[];
 
 /* The type of every native. */
 typedef Value NativeCall(Eval *eval, const Arguments *arguments);

@@ -43,11 +43,13 @@ static void append_quoted(Text *out, const String *string, bool is_bytes) {
 
 static void append_items(Eval *eval, Text *out, Value container, const Enclosing *outer) {
     Enclosing enclosing = {container.object, outer};
-    for (; outer; outer = outer->outer)
+    for (; outer; outer = outer->outer) {
+        eval_spend(eval, 1);
         if (outer->object == container.object) {
             text_append(out, "...");
             return;
         }
+    }
     bool is_dict = container.kind == VALUE_DICT;
     Values keys = builtin_snapshot(eval, is_dict ? table_keys(eval, container.object)
                                                  : value_items(eval, container));

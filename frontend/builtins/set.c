@@ -22,11 +22,14 @@ static Values members_of(Eval *eval, Object *set) {
     return builtin_snapshot(eval, table_keys(eval, set));
 }
 
-static Object *set_of(Eval *eval, Object *cls, Values members) {
-    Object *set = object_new(eval, cls);
+static Object *add_all(Eval *eval, Object *set, Values members) {
     for (int i = 0; i < members.count; i++)
         table_set(eval, set, members.items[i], value_none());
     return set;
+}
+
+static Object *set_of(Eval *eval, Object *cls, Values members) {
+    return add_all(eval, object_new(eval, cls), members);
 }
 
 static Object *as_set(Eval *eval, Value iterable) {
@@ -64,10 +67,14 @@ static Value set_operator(Eval *eval, const Arguments *arguments, Members kept) 
 
 static Value set_update(Eval *eval, const Arguments *arguments, Members kept, bool gives_self) {
     Object *self = arguments->items[0].object;
-    Values members = table_keys(eval, set_method(eval, arguments, kept).object);
-    table_clear(eval, self);
-    for (int i = 0; i < members.count; i++)
-        table_set(eval, self, members.items[i], value_none());
+    for (int i = 1; i < arguments->count; i++) {
+        Object *other = as_set(eval, arguments->items[i]);
+        if (kept != UNION) {
+            other = combine(eval, self, other, kept);
+            table_clear(eval, self);
+        }
+        add_all(eval, self, members_of(eval, other));
+    }
     return gives_self ? arguments->items[0] : value_none();
 }
 

@@ -19,6 +19,7 @@ from ._array import torch_type as _type
 from ._array import wrap as _wrap
 
 newaxis = None
+copy = array
 double, floating, integer = float64, float, int
 
 
@@ -93,6 +94,18 @@ max, min = _reduction("max", builtins.max), _reduction("min", builtins.min)
 all, any = _reduction("all", builtins.all), _reduction("any", builtins.any)
 absolute, amax, amin, around = abs, max, min, round
 argmax, argmin, mean, std = ndarray.argmax, ndarray.argmin, ndarray.mean, ndarray.std
+
+
+def shape(a: Any) -> tuple[int, ...]:
+    return asarray(a).shape
+
+
+def ndim(a: Any) -> int:
+    return asarray(a).ndim
+
+
+def size(a: Any) -> int:
+    return asarray(a).size
 
 
 def cumsum(a: Any, axis: int | None = None) -> ndarray:

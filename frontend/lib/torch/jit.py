@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Final
 
+import torchscript
+
 from .nn.modules.module import Module
 
 
@@ -27,6 +29,10 @@ script_method = script_if_tracing = export = unused = interface = _overload_meth
 
 def annotate(the_type: Any, the_value: Any) -> Any:
     return the_value
+
+
+def isinstance(obj: Any, target_type: Any) -> bool:
+    return torchscript.is_instance(obj, target_type)
 
 
 def Attribute(value: Any, type: Any) -> Any:

@@ -64,16 +64,16 @@ def _annotate(hint: Any, value: Any) -> Any:
     return hint(value) if hint is int or hint is float else value
 
 
-def _is_instance(value: Any, hint: Any) -> bool:
+def is_instance(value: Any, hint: Any) -> bool:
     if isinstance(hint, tuple):
-        return any([_is_instance(value, each) for each in hint])
+        return any([is_instance(value, each) for each in hint])
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if origin is typing.Union:
-        return _is_instance(value, parts)
+        return is_instance(value, parts)
     if origin is list and parts and isinstance(value, list):
-        return all([_is_instance(item, parts[0]) for item in _prim.samples(value)])
+        return all([is_instance(item, parts[0]) for item in _prim.samples(value)])
     if origin is tuple and parts and isinstance(value, tuple):
-        return len(value) == len(parts) and all(map(_is_instance, value, parts))
+        return len(value) == len(parts) and all(map(is_instance, value, parts))
     return type(value) is int if hint is int else isinstance(value, hint)
 
 
@@ -97,7 +97,7 @@ def global_names(modules: dict[str, Any]) -> dict[str, Any]:
         "annotate": _annotate,
         "fork": torch.jit.fork,
         "inf": math.inf,
-        "isinstance": _is_instance,
+        "isinstance": is_instance,
         "nan": math.nan,
         "number": _Number,
         "ops": _Operators(),

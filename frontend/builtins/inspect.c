@@ -1,0 +1,23 @@
+/* The module _inspect: what lib/stdlib/inspect.py needs to know of a function. */
+#include "frontend/builtins/natives.h"
+#include "frontend/eval/interpreter.h"
+
+/* A tuple (name, kind) or (name, kind, default) for each parameter. */
+static Value parameters(Eval *eval, const Arguments *arguments) {
+    Value callee = arguments->items[0];
+    if (callee.kind != VALUE_FUNCTION)
+        eval_raise(eval, "ValueError", "no signature found for a %s",
+                   value_type_name(eval, callee));
+    const Function *function = callee.object->as_function;
+    const Ast *declared = function->node->items[0];
+    Value rows = value_list(eval, NULL, 0);
+    for (int i = 0; i < declared->count; i++) {
+        const Ast *parameter = declared->items[i];
+        Value row[] = {value_name(eval, parameter->name), value_int(parameter->parameter),
+                       function->defaults[i]};
+        list_append(eval, rows.object, value_tuple(eval, row, value_is_set(row[2]) ? 3 : 2));
+    }
+    return rows;
+}
+
+const Native builtin_inspect_functions[] = {{"parameters", parameters, 1, 1, 0}, {0}};

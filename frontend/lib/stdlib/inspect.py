@@ -1,0 +1,97 @@
+"""Signatures, without their annotations, and the kinds of objects."""
+
+import types
+from collections import namedtuple
+from typing import Any
+
+import _inspect
+
+FullArgSpec = namedtuple("FullArgSpec", "args varargs varkw defaults kwonlyargs kwonlydefaults")
+
+
+class _Empty: ...
+
+
+class Parameter:
+    POSITIONAL_ONLY, POSITIONAL_OR_KEYWORD, VAR_POSITIONAL, KEYWORD_ONLY, VAR_KEYWORD = range(5)
+    empty = _Empty
+
+    def __init__(self, name: str, kind: int, default: Any = _Empty) -> None:
+        self.name = name
+        self.kind = kind
+        self.default = default
+
+
+class Signature:
+    empty = _Empty
+
+    def __init__(self, parameters: list[Parameter]) -> None:
+        self.parameters = {parameter.name: parameter for parameter in parameters}
+
+
+def isclass(value: object) -> bool:
+    return isinstance(value, type)
+
+
+def isfunction(value: object) -> bool:
+    return isinstance(value, types.FunctionType)
+
+
+def ismethod(value: object) -> bool:
+    return isinstance(value, types.MethodType)
+
+
+def ismodule(value: object) -> bool:
+    return isinstance(value, types.ModuleType)
+
+
+def getmro(cls: type) -> tuple[type, ...]:
+    return cls.__mro__
+
+
+def unwrap(function: Any) -> Any:
+    return unwrap(function.__wrapped__) if hasattr(function, "__wrapped__") else function
+
+
+def _function_behind(callee: Any) -> tuple[Any, bool]:
+    """What a call runs, and whether the call supplies its first argument."""
+    if ismethod(callee):
+        return callee.__func__, True
+    if isfunction(callee) or isinstance(callee, types.BuiltinFunctionType):
+        return callee, False
+    return callee.__init__ if isclass(callee) else type(callee).__call__, True
+
+
+def _parameters(function: Any) -> list[Parameter]:
+    if function is object.__init__:
+        return []
+    return [Parameter(*row) for row in _inspect.parameters(function)]
+
+
+def signature(callee: Any) -> Signature:
+    function, is_bound = _function_behind(callee)
+    parameters = _parameters(unwrap(function))
+    has_self = is_bound and len(parameters) > 0 and parameters[0].kind < Parameter.VAR_POSITIONAL
+    return Signature(parameters[has_self:])
+
+
+def getfullargspec(callee: Any) -> FullArgSpec:
+    parameters = _parameters(_function_behind(callee)[0])
+    only, plain, star, named, stars = [[p for p in parameters if p.kind == k] for k in range(5)]
+    return FullArgSpec(
+        [p.name for p in only + plain],
+        star[0].name if star else None,
+        stars[0].name if stars else None,
+        tuple([p.default for p in only + plain if p.default is not _Empty]) or None,
+        [p.name for p in named],
+        {p.name: p.default for p in named if p.default is not _Empty} or None,
+    )
+
+
+def getfile(definition: Any) -> str:
+    """With getsourcelines, only a label: registries record where a model came from."""
+    return f"<{definition.__module__}>"
+
+
+def getsourcelines(definition: Any) -> tuple[list[str], int]:
+    return [], 0
