@@ -99,6 +99,10 @@ Size size_coefficient(Size size, Size variable);
 Size size_lower_bound(Size size, bool (*keep)(Size symbol, void *data), void *data);
 Size size_upper_bound(Size size, bool (*keep)(Size symbol, void *data), void *data);
 
+/* An upper bound that does not shrink as a symbol grows, as far as the signs of its parts are
+ * known: B * min(T, 128 // B) gives min(B * T, 128). */
+Size size_rising_bound(Size size);
+
 /* The q for which a = q * b as polynomials; else NULL. */
 Size size_exact_quotient(Size a, Size b);
 

@@ -172,3 +172,61 @@ Size size_lower_bound(Size size, bool (*keep)(Size symbol, void *data), void *da
 Size size_upper_bound(Size size, bool (*keep)(Size symbol, void *data), void *data) {
     return find_bound(size, true, (Search){keep, data, FUEL});
 }
+
+static bool is_never_negative(Size size) {
+    return size_proves_le(size_constant(size->pool, 0), size);
+}
+
+/* Bounds scale * factor, where `scale` is rising and not negative. */
+static Size rising_multiple(Size scale, Size factor) {
+    if (factor->kind == SIZE_MINIMUM || factor->kind == SIZE_MAXIMUM)
+        return size_binary(factor->kind, size_rising_bound(size_mul(scale, factor->left)),
+                           size_rising_bound(size_mul(scale, factor->right)));
+    if (factor->kind != SIZE_DIV)
+        return scale;
+    Size dividend = size_rising_bound(factor->left);
+    if (size_is_constant(factor->right))
+        return size_mul(scale, size_div(dividend, factor->right));
+    Size times = size_exact_quotient(scale, factor->right);
+    return size_mul(times && is_never_negative(times) ? times : scale, dividend);
+}
+
+static bool may_shrink(Size size) {
+    if (size->kind == SIZE_LE || size->kind == SIZE_EQ ||
+        (size->kind == SIZE_DIV && !size_is_constant(size->right)) ||
+        (size->kind == SIZE_MUL && size_is_constant(size->left) && size->left->value < 0))
+        return true;
+    return size->left && (may_shrink(size->left) || may_shrink(size->right));
+}
+
+static Size rising_term(Term term) {
+    Size scale = size_constant(term.product->pool, term.coefficient);
+    Size whole = size_mul(scale, term.product);
+    Factors factors;
+    sum_factors(term.product, &factors);
+    Size shrinking = NULL;
+    for (int i = 0; i < factors.count; i++) {
+        Size factor = factors.items[i];
+        if (!is_never_negative(factor) ||
+            (factor->kind == SIZE_DIV && !is_never_negative(factor->right)))
+            return whole;
+        if (!shrinking && may_shrink(factor))
+            shrinking = factor;
+        else
+            scale = size_mul(scale, size_rising_bound(factor));
+    }
+    if (term.coefficient < 0)
+        return size_constant(scale->pool, 0);
+    return shrinking ? rising_multiple(scale, shrinking) : whole;
+}
+
+Size size_rising_bound(Size size) {
+    if (!may_shrink(size))
+        return size;
+    Sum sum;
+    sum_of(size, &sum);
+    Size total = size_constant(size->pool, sum.constant);
+    for (int i = 0; i < sum.count; i++)
+        total = size_add(total, rising_term(sum.terms[i]));
+    return total;
+}

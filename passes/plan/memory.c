@@ -79,7 +79,10 @@ static Size most_bytes(const Planner *planner, const IrType *type) {
     double estimate = dtype_bytes(type->dtype);
     for (int k = 0; k < type->rank; k++)
         estimate *= plan_estimate(most.shape[k]);
-    return guessed && estimate > MOST_BYTES_ON_A_GUESS ? NULL : bytes_of(planner, &most);
+    if (guessed && estimate > MOST_BYTES_ON_A_GUESS)
+        return NULL;
+    /* Room that a host has reserved for some sizes must do for all smaller ones. */
+    return size_rising_bound(bytes_of(planner, &most));
 }
 
 PlanRef plan_new_heap(Planner *planner, const IrType *type) {

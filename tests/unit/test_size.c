@@ -44,6 +44,8 @@ START_TEST(tiles_have_bounds) {
     ck_assert(size_proves_le(number(1), steps));
     ck_assert(size_proves_le(size_add(size_mul(j, tile), i), size_plus(t, -1)));
     ck_assert_ptr_eq(size_upper_bound(steps, is_not, (void *)j), size_min(tile, t));
+    ck_assert_ptr_eq(size_rising_bound(size_mul(b, size_min(tile, t))),
+                     size_min(size_mul(b, t), size_max(b, number(128))));
 }
 END_TEST
 
@@ -99,9 +101,12 @@ START_TEST(simplification_keeps_values) {
         Sample symbols[] = {{i, rand_r(&seed) % length}, {n, rand_r(&seed) % 11 - 5}, {t, length}};
         Sample sample = random_sample(&seed, symbols, 4);
         Size value = sample.size;
-        for (int k = 0; k < 3; k++)
+        Size most = size_rising_bound(value);
+        for (int k = 0; k < 3; k++) {
             value = size_substitute(value, symbols[k].size, number(symbols[k].value));
-        if (!size_is(value, sample.value))
+            most = size_substitute(most, symbols[k].size, number(symbols[k].value));
+        }
+        if (!size_is(value, sample.value) || !size_proves_le(value, most))
             ck_abort_msg("round %d: %s", round, spelled(sample.size));
     }
     ck_assert(!pool.overflowed);
