@@ -26,6 +26,7 @@ def test_joins_and_pieces(harness):
         torch.block_diag(x[0], x[:, 0]); x.split(4, -1); x.split([1, 5], 2); x.unbind(2)
         x.tensor_split(4, 2); x.tensor_split([1, 4]); x.split([2, len(x) - 2]); x.chunk(2)[1]
         torch.stack([part.sum(0) for part in x.split(4)]); torch.cat(x.chunk(len(x))[::-1])
+        torch.stack([part.sum(0) for part in x.split((x[:, 0, 0] * 0 + 1).long().tolist())])
         x.flip(0, 2); x.roll(2, 0); x.roll((-1, 7), (1, 2)); x.roll(3); x.rot90(3, (0, 2))
         x.repeat(2, 1, 2, 3); x[0].tile((2,)); x[0, 0].repeat(len(x), 1); x.repeat_interleave(2, 1)
         x.repeat_interleave(n, 2); n.repeat_interleave(2); x.tril(); x.triu(2); x[0, 0].diag(1)

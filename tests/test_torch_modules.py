@@ -41,6 +41,15 @@ CONTAINERS = """
             self.late.register_forward_hook(lambda module, args, result: result + 1)
             self.late.register_forward_pre_hook(lambda module, args: args[0] * 2)
             self.apply(self.initialise)
+            self.tied._register_state_dict_hook(self.rename)
+            self.tied._register_load_state_dict_pre_hook(self.restore)
+
+        @staticmethod
+        def rename(module, state, prefix, metadata):
+            state[prefix + "kernel"] = state.pop(prefix + "weight")
+
+        def restore(self, state, prefix, *rest):
+            state[prefix + "weight"] = state.pop(prefix + "kernel")
 
         def initialise(self, module):
             if isinstance(module, nn.Linear):

@@ -107,9 +107,22 @@ def _pieces(x: Tensor, k: int, size: int, count: int) -> tuple[Tensor, ...]:
     return _prim.sequence(count, piece)
 
 
+def _pieces_of_sizes(x: Tensor, k: int, sizes: Tensor) -> tuple[Tensor, ...]:
+    total, starts = x.size(k), sizes.cumsum(0) - sizes
+    fits = (sizes >= 0).all() & (sizes.sum() == total)
+    require(fits.item(), "split: the sizes do not add up to {}, the size of dim {}", total, k)
+    return _prim.sequence(
+        len(sizes),
+        lambda i: strip(x, k, _prim.item(starts[i], 0, total), _prim.item(sizes[i], 0, total)),
+    )
+
+
 @op
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
-    k, sizes = _cut_axis("split", input, dim), as_ints([split_sizes])
+    k = _cut_axis("split", input, dim)
+    if not _prim.is_known(split_sizes):
+        return _pieces_of_sizes(input, k, _prim.tensor(split_sizes, "i64"))
+    sizes = as_ints([split_sizes])
     message = "split: the sizes {} do not add up to {}, the size of dim {}"
     require(sum(sizes) == input.size(k), message, sizes, input.size(k), k)
     pieces, start = [], 0

@@ -15,6 +15,7 @@ from ._pointwise import maximum, minimum
 from ._promotion import as_tensor_of, orderable, summing_type, widen, widen_half
 from ._tensor import Tensor
 from ._views import rearranged
+from .autograd import Function
 
 
 class ValuesIndices(NamedTuple):
@@ -144,15 +145,29 @@ def aminmax(input: Tensor, *, dim: Any = None, keepdim: bool = False) -> MinMax:
     return MinMax(amin(input, dim, keepdim), amax(input, dim, keepdim))
 
 
+class _AtFirst(Function):
+    """An extreme whose whole gradient goes to one position, where the reduction would share it."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, values: Tensor, chosen: Tensor) -> Tensor:
+        context.chosen = chosen
+        return values.clone()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Any, ...]:
+        return where(context.chosen, gradient, 0), None, None
+
+
 def _located(name: str, how: str, x: Tensor, dim: int, keepdim: bool) -> ValuesIndices:
     """The extreme along an axis, and where it first occurs. NaN is more extreme than any number."""
     k = axis(name, dim, x.dim())
     if not x.dim():
         return ValuesIndices(x.clone(), x.new_zeros((), dtype=int))
-    values = _extreme(name, how, x, k, True)
+    values, places = _extreme(name, how, x.detach(), k, True), positions(x.shape, k)
     hit = (x == values) | x.isnan() if x.dtype.is_floating_point else x == values
-    indices = _reduce("min", where(hit, positions(x.shape, k), x.size(k)), [k], keepdim)
-    return ValuesIndices(_dropped(values, [k], keepdim), indices)
+    indices = _reduce("min", where(hit, places, x.size(k)), [k], True)
+    values = _AtFirst.apply(x, values, places == indices)
+    return ValuesIndices(_dropped(values, [k], keepdim), _dropped(indices, [k], keepdim))
 
 
 def _max_or_min(name: str, pairwise: Callable[..., Tensor]) -> op:

@@ -135,6 +135,7 @@ class Module:
         self._derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
         self._before_forward: list[Callable[..., Any]] = []
         self._after_forward: list[Callable[..., Any]] = []
+        self._after_state_dict: list[Callable[..., Any]] = []
 
     def __getattr__(self, name: str) -> Any:
         if "_derived" not in vars(self):
@@ -192,6 +193,16 @@ class Module:
 
     def register_forward_hook(self, hook: Any, *, prepend: bool = False) -> _HookHandle:
         return _HookHandle(self._after_forward, hook, prepend)
+
+    def register_state_dict_post_hook(self, hook: Any) -> _HookHandle:
+        return _HookHandle(self._after_state_dict, hook, False)
+
+    def register_load_state_dict_pre_hook(self, hook: Any, with_module: bool = True) -> _HookHandle:
+        """Never runs: a weight file must hold the keys that `state_dict` gives."""
+        return _HookHandle([], hook, False)
+
+    _register_state_dict_hook = register_state_dict_post_hook
+    _register_load_state_dict_pre_hook = register_load_state_dict_pre_hook
 
     def register_full_backward_hook(self, hook: Any, prepend: bool = False) -> None:
         raise NotImplementedError("backward hooks on modules are not supported")
@@ -264,13 +275,24 @@ class Module:
         fn(self)
         return self
 
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
-        found = {}
-        for path, module in _walk(self, ""):
-            saved = module._parameters.items()
-            saved += [item for item in module._buffers.items() if _is_persistent(module, *item)]
-            for name, value in saved:
-                found[prefix + _join(path, name)] = value if keep_vars else value.detach()
+    def _save_to_state_dict(
+        self, destination: dict[str, Tensor], prefix: str, keep_vars: bool
+    ) -> None:
+        saved = self._parameters.items()
+        saved += [(name, x) for name, x in self._buffers.items() if _is_persistent(self, name, x)]
+        for name, value in saved:
+            destination[prefix + name] = value if keep_vars else value.detach()
+
+    def state_dict(
+        self, destination: Any = None, prefix: str = "", keep_vars: bool = False
+    ) -> dict[str, Tensor]:
+        found = {} if destination is None else destination
+        self._save_to_state_dict(found, prefix, keep_vars)
+        for name, child in self._modules.items():
+            child.state_dict(destination=found, prefix=prefix + name + ".", keep_vars=keep_vars)
+        for hook in self._after_state_dict:
+            changed = hook(self, found, prefix, {})
+            found = found if changed is None else changed
         return found
 
     def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True) -> None:

@@ -18,6 +18,13 @@ def _plain_mode(nonlinearity: str) -> str:
     return "RNN_" + nonlinearity.upper()
 
 
+def _apply_permutation(tensor: Tensor, permutation: Tensor, dim: int = 1) -> Tensor:
+    return tensor.index_select(dim, permutation)
+
+
+apply_permutation = _apply_permutation
+
+
 def _initialise(module: Module) -> None:
     bound = module.hidden_size**-0.5 if module.hidden_size > 0 else 0.0
     for weight in module.parameters():
@@ -96,6 +103,9 @@ class RNNBase(Module):
     @property
     def all_weights(self) -> list[list[Tensor]]:
         return [[getattr(self, name) for name in names] for names in _weight_shapes(self)]
+
+    def permute_hidden(self, hx: Any, permutation: Tensor | None) -> Any:
+        return reorder(hx, permutation)
 
     def forward(self, input: Any, hx: Any = None) -> tuple[Any, Any]:
         directions = 2 if self.bidirectional else 1

@@ -1,0 +1,4 @@
+"""Lightning, under its newer name."""
+
+from . import pytorch
+from .pytorch import LightningModule

@@ -1,0 +1,3 @@
+"""Lightning for PyTorch."""
+
+from pytorch_lightning import LightningModule as LightningModule

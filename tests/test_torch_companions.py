@@ -1,0 +1,74 @@
+"""The packages that models lean on beside torch, held against the same work in plain PyTorch."""
+
+import pytest
+import torch
+
+EINOPS = """
+    import einops
+    from einops.layers.torch import Rearrange, Reduce
+
+    def patterns(x):
+        return (
+            einops.rearrange(x, "t b (h d) -> (b h) t d", h=2),
+            einops.rearrange([x, -x], "n t ... -> (...) 1 (t n)"),
+            einops.repeat(x[:, :1], "t 1 c -> t r (c 2)", r=x.size(1)),
+            einops.reduce(x, "t b (c 3) -> b () c", "max"),
+            einops.einsum(x, x, "time b c, other b c -> b time other"),
+            Rearrange("t b c -> b c t")(x),
+            Reduce("t ... -> ...", "mean")(x),
+        )
+"""
+
+WRAPPED = """
+    import lightning as L
+    from huggingface_hub import PyTorchModelHubMixin
+    from tqdm import tqdm
+    from typeguard import check_argument_types, typechecked
+
+    class Net(L.LightningModule, PyTorchModelHubMixin, license="mit"):
+        @typechecked
+        def __init__(self, gain: float, offset=1.0, decay=0.5, **extra):
+            assert check_argument_types()
+            super().__init__()
+            self.save_hyperparameters(ignore="decay")
+            assert "decay" not in self.hparams
+
+        def forward(self, x):
+            total = torch.zeros_like(x[0], device=self.device)
+            for row in tqdm(x, desc="rows"):
+                total = total + row
+            self.log("total", total)
+            return total * self.hparams.gain + self.hparams["offset"] + self.hparams.more
+"""
+
+
+def plain_patterns(x):
+    steps, batch, _ = x.shape
+    return (
+        x.view(steps, batch * 2, 3).transpose(0, 1),
+        torch.stack([x, -x]).permute(2, 3, 1, 0).reshape(-1, 1, 2 * steps),
+        x[:, :1].expand(-1, batch, -1).repeat_interleave(2, 2),
+        x.view(steps, batch, 2, 3).amax((0, 3))[:, None],
+        torch.einsum("tbc,obc->bto", x, x),
+        x.permute(1, 2, 0),
+        x.mean(0),
+    )
+
+
+def test_einops(harness):
+    harness.check("patterns", "f32[T,B,6]", EINOPS, oracle=plain_patterns, engines=["vm"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"), [("t c -> c t", "[T, B, 6]"), ("t b c -> t c", "once")]
+)
+def test_einops_errors(harness, pattern, message):
+    model = f"lambda x: einops.rearrange(x, {pattern!r})"
+    harness.check_error(model, "f32[T,B,6]", "rearrange", message, source=EINOPS)
+
+
+def test_wrappers_leave_the_model(harness):
+    def oracle(x):
+        return x.sum(0) * 2 + 4
+
+    harness.check("Net(2.0, more=3)", "f32[T,4]", WRAPPED, oracle=oracle, engines=["vm"])
