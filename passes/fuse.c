@@ -27,6 +27,10 @@ typedef struct {
     VEC(Group *) groups;
 } Fuser;
 
+static bool fuses(const IrNode *node) {
+    return op_is_pointwise(node->op) || op_is_reduction(node->op);
+}
+
 static Group *group_of(const Fuser *fuser, const IrNode *node) {
     Group *group = node ? map_get(&fuser->group_of, node) : NULL;
     while (group && group->merged_into)
@@ -167,11 +171,39 @@ static void sink_layout(IrModule *module, IrBlock *block) {
     }
 }
 
+/* Loading a narrow tensor again beats storing it widened, so each user gets a cast of its own. */
+static void repeat_widening(IrModule *module, IrNode *cast) {
+    IrValue *narrow = ir_operand(cast, 0);
+    IrValue *wide = ir_result(cast);
+    if (dtype_bytes(narrow->type.dtype) >= dtype_bytes(wide->type.dtype) ||
+        (narrow->node && fuses(narrow->node)))
+        return;
+    for (int i = wide->users.count - 1; i >= 0; i--) {
+        IrNode *user = i < wide->users.count ? wide->users.items[i] : NULL;
+        if (!user || !fuses(user) || user->parent != cast->parent)
+            continue;
+        IrBuilder builder = ir_builder_before(user);
+        IrValue *own = ir_cast(&builder, narrow, wide->type.dtype);
+        for (int k = 0; k < user->operands.count; k++) {
+            if (ir_operand(user, k) == wide)
+                ir_set_operand(module, user, k, own);
+        }
+    }
+    if (wide->users.count == 0)
+        ir_erase(cast);
+}
+
 static void fuse_block(IrModule *module, IrBlock *block) {
+    /* Last to first, so that the copies are not met again. */
+    for (IrNode *node = block->last, *previous = NULL; node; node = previous) {
+        previous = node->previous;
+        if (node->op == OP_CAST)
+            repeat_widening(module, node);
+    }
     sink_layout(module, block);
     Fuser fuser = {.module = module};
     for (IrNode *node = block->first; node; node = node->next) {
-        if (op_is_pointwise(node->op) || op_is_reduction(node->op)) {
+        if (fuses(node)) {
             join_group(&fuser, node);
             continue;
         }
