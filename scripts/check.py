@@ -84,6 +84,10 @@ def check_python() -> Outcomes:
         path for top in ("scripts", "bench", "examples") for path in (ROOT / top).rglob("*.py")
     ]
     yield python("mypy", ROOT / "python" / "rnnc", *tools)
+    # The library's packages have the names of real ones, so they are checked apart.
+    library = ROOT / "frontend" / "lib"
+    packages = [path.parent for path in library.glob("*/__init__.py")]
+    yield python("mypy", *packages, MYPYPATH=str(library))
 
 
 def check_tidy() -> Outcomes:

@@ -108,7 +108,7 @@ def test_typed_functions_cover_scalars_state_and_data_dependent_results(harness)
                 return puts(error.message);
             printf("%d %g %d %g %g ", (int)shape[0], repeated[5], (int)large_shape[0], large[1],
                    ((const float *)state.data)[1]);
-            printf("%d", model_forward(net, -3, x, 2, 0.5, repeated, &large, large_shape, &error) != 0);
+            printf("%d", model_forward_shapes(net, -3, 2, shape, &error) != 0);
             model_destroy(net);
         }
     """

@@ -33,7 +33,9 @@ def test_examples(page, tmp_path):
         if name := FILE_NAME.match(text):
             (tmp_path / name[1]).write_text(text)
         elif language == "sh":
-            script.append(f"subprocess.run(['bash', '-euo', 'pipefail', '-c', {text!r}], check=True)")
+            script.append(
+                f"subprocess.run(['bash', '-euo', 'pipefail', '-c', {text!r}], check=True)"
+            )
         elif language == "python":
             script.append(text)
     assert len(script) > 1

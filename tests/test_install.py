@@ -15,7 +15,8 @@ USE = f"""if True:
     assert rnnc.__file__.startswith(sys.argv[1])
     assert importlib.resources.files("rnnc").joinpath("py.typed").is_file()
     x = numpy.ones((5, 2, 3), "f4")
-    jit = rnnc.compile({str(MODELS / "gru.py")!r}, "f32[T,B,3]", model="gru(3, 4)", random_weights=0)
+    path = {str(MODELS / "gru.py")!r}
+    jit = rnnc.compile(path, "f32[T,B,3]", model="gru(3, 4)", random_weights=0)
     assert numpy.allclose(jit(x)[0], rnnc.load("libnet.so")(x)[0])
 """
 
@@ -39,8 +40,18 @@ def pip(checkout, *arguments):
     wrapper.write_text('#!/bin/sh\nCCACHE_BASEDIR=$(dirname "$PWD") exec ccache "$@"\n')
     wrapper.chmod(0o755)
     environment = os.environ | {"CCACHE_DIR": checkout.with_name("cache"), "CFLAGS": "-O0"}
-    settings = ["build-dir=build", "cmake.build-type=None", f"cmake.define.CMAKE_C_COMPILER_LAUNCHER={wrapper}"]
-    options = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
+    settings = [
+        "build-dir=build",
+        "cmake.build-type=None",
+        f"cmake.define.CMAKE_C_COMPILER_LAUNCHER={wrapper}",
+    ]
+    options = [
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--no-cache-dir",
+        "--disable-pip-version-check",
+    ]
     options += [f"--config-settings={setting}" for setting in settings]
     run(sys.executable, "-m", "pip", *arguments, *options, cwd=checkout, env=environment)
 

@@ -194,7 +194,8 @@ def test_works_without_torch(tmp_path):
         import sys
         sys.modules["torch"] = None
         import numpy, rnnc
-        net = rnnc.compile({str(MODELS / "gru.py")!r}, "f32[T,B,3]", model="gru(3, 4)", random_weights=0)
+        path = {str(MODELS / "gru.py")!r}
+        net = rnnc.compile(path, "f32[T,B,3]", model="gru(3, 4)", random_weights=0)
         net.save("libnet.so")
         print(rnnc.load("libnet.so")(numpy.ones((5, 2, 3), "f4"))[0].shape)
     """

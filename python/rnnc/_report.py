@@ -8,7 +8,7 @@ Verdict = Literal["accurate", "ill-conditioned", "wrong"]
 
 EXPLANATIONS = {
     "accurate": "rnnc is as close to float64 as rounding allows",
-    "ill-conditioned": "the model amplifies rounding, so float32 PyTorch is itself far from float64",
+    "ill-conditioned": "the model amplifies rounding: float32 PyTorch is itself far from float64",
     "wrong": "rnnc is further from float64 than rounding explains",
 }
 
@@ -40,7 +40,7 @@ class Report:
 
     def __str__(self) -> str:
         lines = [
-            f"{'result':<12} {'length':>6} {'rnnc':>9} {'PyTorch':>9} {'scale':>9}  by quarter of time"
+            f"{'result':<12} {'length':>6} {'rnnc':>9} {'PyTorch':>9} {'scale':>9}  rnnc over time"
         ]
         for row in self.results:
             steps = row.error_by_step
