@@ -121,39 +121,33 @@ static Value exp_plus(Emitter *e, Value x, double addend) {
     return emit_add(e, half, half);
 }
 
-/* The Pade approximant exp(r) = (even + r * odd) / (even - r * odd), for |r| <= ln 2 / 2. Its
- * division merges with the one that sigmoid and tanh need anyway. `scale` multiplies r. */
-typedef struct {
-    Value even, odd;
-} Pade;
-
-static Pade pade(Emitter *e, Value r, double scale) {
-    Value square = emit_mul(e, r, r);
-    return (Pade){line(e, square, scale * scale / 10, 1),
-                  line(e, square, scale * scale * scale / 120, scale / 2)};
-}
-
+/* With x = n ln 2 + r, exp(r) is the Pade approximant above / below, whose division merges with
+ * the sigmoid's own. A fused multiply-add reduces x well enough in one step. */
 static Value sigmoid(Emitter *e, Value x) {
     x = clamp(e, x, -89, 88);
     Octave octave = nearest_octave(e, x, -M_LOG2E, 0);
-    Value r = reduce_by_ln2(e, x, emit_neg(e, octave.whole));
-    Pade p = pade(e, r, 1);
-    Value above = emit_mul_add(e, r, p.odd, p.even);
-    Value below = emit_mul_add(e, emit_neg(e, r), p.odd, p.even);
+    Value r = emit_has_fma_and_f16(e) ? times_plus(e, octave.whole, M_LN2, x)
+                                      : reduce_by_ln2(e, x, emit_neg(e, octave.whole));
+    Value even = emit_mul_add(e, r, r, emit_real_like(r, 10));
+    Value odd = emit_mul_add(e, r, r, emit_real_like(r, 60));
+    Value twelfth = times(e, r, 1.0 / 12);
+    Value above = emit_mul_add(e, twelfth, odd, even);
+    Value below = emit_mul_add(e, emit_neg(e, twelfth), odd, even);
     return emit_div(e, above, emit_mul_add(e, octave.power, below, above));
 }
 
-/* (exp(2x) - 1) / (exp(2x) + 1), arranged so that nothing cancels near 0. Where n is large the
- * curve is flat, so ln 2 need not be split. */
+/* The addition formula, for x = n ln 2 / 2 + r: the tanh of the first part is less / more. Where n
+ * is large the curve is flat, so ln 2 need not be split. */
 static Value hyperbolic_tangent(Emitter *e, Value x) {
     x = clamp(e, x, -10, 10);
     Octave octave = nearest_octave(e, x, 2 * M_LOG2E, 0);
     Value r = times_plus(e, octave.whole, -M_LN2 / 2, x);
-    Pade p = pade(e, r, 2);
+    Value square = emit_mul(e, r, r);
+    Value small =
+        emit_mul_add(e, emit_mul(e, square, r), line(e, square, 0.131102336, -0.333312648), r);
     Value less = plus(e, octave.power, -1);
     Value more = plus(e, octave.power, 1);
-    return emit_div(e, emit_mul_add(e, emit_mul(e, more, r), p.odd, emit_mul(e, less, p.even)),
-                    emit_mul_add(e, emit_mul(e, less, r), p.odd, emit_mul(e, more, p.even)));
+    return emit_div(e, emit_mul_add(e, more, small, less), emit_mul_add(e, less, small, more));
 }
 
 static Value error_function(Emitter *e, Value x) {

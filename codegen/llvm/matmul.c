@@ -7,7 +7,7 @@
 
 enum {
     FEW_ROWS = 3, /* up to here a product is one tile high, and wide to make up for it */
-    BLOCK_ROWS = 16 * TILE_MAX_ROWS,
+    BLOCK_ROWS = 22 * TILE_MAX_ROWS,
     LONG_PANEL_BYTES = 4096,
     BLOCK_DEPTH = 512,
     BLOCK_PAIRS = 256, /* the most whose sum fits an i32 */

@@ -115,7 +115,7 @@ START_TEST(any_number_of_rows) {
     for (int target = 0; target < RIG_TARGETS; target++) {
         Shape shape = {0, 1, 13, 150, DTYPE_F32};
         Rig *rig = build(target, shape, 1, FREE_WINDOWS);
-        for (; shape.windows < 205; shape.windows += shape.windows % 96 == 14 ? 80 : 1)
+        for (; shape.windows < 278; shape.windows += shape.windows % 132 == 14 ? 116 : 1)
             check(rig, shape, 1);
     }
 }
