@@ -128,11 +128,11 @@ static Value sigmoid(Emitter *e, Value x) {
     Octave octave = nearest_octave(e, x, -M_LOG2E, 0);
     Value r = emit_has_fma_and_f16(e) ? times_plus(e, octave.whole, M_LN2, x)
                                       : reduce_by_ln2(e, x, emit_neg(e, octave.whole));
-    Value even = emit_mul_add(e, r, r, emit_real_like(r, 10));
-    Value odd = emit_mul_add(e, r, r, emit_real_like(r, 60));
-    Value twelfth = times(e, r, 1.0 / 12);
-    Value above = emit_mul_add(e, twelfth, odd, even);
-    Value below = emit_mul_add(e, emit_neg(e, twelfth), odd, even);
+    Value square = emit_mul(e, r, r);
+    Value even = line(e, square, 1.0 / 10, 1);
+    Value odd = line(e, square, 1.0 / 120, 0.5);
+    Value above = emit_mul_add(e, r, odd, even);
+    Value below = emit_mul_add(e, emit_neg(e, r), odd, even);
     return emit_div(e, above, emit_mul_add(e, octave.power, below, above));
 }
 
