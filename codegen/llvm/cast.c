@@ -13,6 +13,11 @@ enum {
     F16_REBIAS = (127 - 15) << 23,
 };
 
+/* Elsewhere LLVM would call the compiler's support library, once for each lane. */
+static bool converts_f16(const Emitter *e) {
+    return e->options->target.architecture == TARGET_AARCH64 || e->options->target.level >= 3;
+}
+
 static Value is_below(Emitter *e, Value integer, int64_t limit) {
     return emit_less(e, integer, emit_int_like(integer, limit));
 }
@@ -34,9 +39,8 @@ static Value to_bf16(Emitter *e, Value real) {
     return emit_convert(e, LLVMTrunc, bits, e->i16);
 }
 
-/* Without the instructions, LLVM would call the compiler's support library for each lane. */
 static Value from_f16(Emitter *e, Value half) {
-    if (emit_has_fma_and_f16(e))
+    if (converts_f16(e))
         return emit_convert(e, LLVMFPExt, emit_bits(e, half, LLVMHalfTypeInContext(e->context)),
                             e->f32);
     Value bits = emit_convert(e, LLVMZExt, half, e->i32);
@@ -52,7 +56,7 @@ static Value from_f16(Emitter *e, Value half) {
 }
 
 static Value to_f16(Emitter *e, Value real) {
-    if (emit_has_fma_and_f16(e))
+    if (converts_f16(e))
         return emit_bits(e, emit_convert(e, LLVMFPTrunc, real, LLVMHalfTypeInContext(e->context)),
                          e->i16);
     Value bits = emit_bits(e, real, e->i32);

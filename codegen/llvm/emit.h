@@ -24,11 +24,6 @@ typedef struct {
     Type none, i1, i8, i16, i32, i64, f32, f64, pointer;
 } Emitter;
 
-/* The two come together on every target. */
-static inline bool emit_has_fma_and_f16(const Emitter *e) {
-    return e->options->target.architecture == TARGET_AARCH64 || e->options->target.level >= 3;
-}
-
 /* Types and constants. */
 
 Type emit_vector_type(Type element, int lanes);

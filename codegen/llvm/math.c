@@ -122,12 +122,11 @@ static Value exp_plus(Emitter *e, Value x, double addend) {
 }
 
 /* With x = n ln 2 + r, exp(r) is the Pade approximant above / below, whose division merges with
- * the sigmoid's own. A fused multiply-add reduces x well enough in one step. */
+ * the sigmoid's own. */
 static Value sigmoid(Emitter *e, Value x) {
     x = clamp(e, x, -89, 88);
     Octave octave = nearest_octave(e, x, -M_LOG2E, 0);
-    Value r = emit_has_fma_and_f16(e) ? times_plus(e, octave.whole, M_LN2, x)
-                                      : reduce_by_ln2(e, x, emit_neg(e, octave.whole));
+    Value r = reduce_by_ln2(e, x, emit_neg(e, octave.whole));
     Value square = emit_mul(e, r, r);
     Value even = line(e, square, 1.0 / 10, 1);
     Value odd = line(e, square, 1.0 / 120, 0.5);
