@@ -224,6 +224,8 @@ class Model:
             for engine in engines:
                 actual = self.run(engine, *(call.tensors for call in drawn), threads=threads)
                 assert_accurate(actual, ordinary, truth, f"{engine} at {chosen} in {self.folder}")
+            # The JIT would compile the library's code again for each size, and show nothing new.
+            engines = [engine for engine in engines if engine != "jit" or "so" not in engines]
 
 
 def distinct_sizes(inputs, sizes):

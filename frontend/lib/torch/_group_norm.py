@@ -47,8 +47,11 @@ def normalise_groups(
     if spatial:
         # Channel by channel first, so that the long sums are vectors in either layout. A group's
         # variance is that between its channels plus that within them.
-        _, channel_means, channel_variances = moments(x, spatial)
-        _, mean, between = moments(_prim.reshape(channel_means, grouped), members)
+        centred, channel_means, channel_variances = moments(x, spatial)
+        offsets, mean, _ = moments(_prim.reshape(channel_means, grouped), members)
+        # What rounding took from a large mean would otherwise count as spread between channels.
+        lost = _prim.reshape(mean_over(centred.detach(), spatial), grouped)
+        between = moments(offsets + lost, members)[2]
         within = mean_over(_prim.reshape(channel_variances, grouped), members)
         scale = (between + within + eps).rsqrt()
         y = (x - for_each_channel(mean)) * for_each_channel(scale)

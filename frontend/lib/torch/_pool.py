@@ -12,6 +12,7 @@ from ._dtype import iinfo
 from ._promotion import as_tensor_of, widen, widen_half
 from ._tensor import Tensor
 from ._windows import Window, channels_first, option, reduce_windows, slide, windows_over
+from .autograd.function import Function
 
 # Makes the windows of a tensor, as `slide` does, given what to pad it with.
 Cutter = Callable[[Tensor, float], Tensor]
@@ -22,20 +23,43 @@ def _along(values: Tensor, k: int, rank: int) -> Tensor:
     return values.view(len(values), *[1] * (rank - k))
 
 
-def _positions_of_maxima(x: Tensor, cut: Cutter, windows: Tensor, maxima: Tensor) -> Tensor:
-    """Flat spatial positions: of a window's last NaN, or else of its first maximum."""
-    rank, cells = x.dim() - 2, product(x.shape[1:-1])
-    positions = cut(arange(cells).view(1, *x.shape[1:-1], 1), cells)
-    spread = maxima.view(*maxima.shape[:-1], *[1] * rank, maxima.size(-1))
-    first = reduce_windows("min", where(windows == spread, positions, cells))
-    return where(maxima.isnan(), reduce_windows("max", where(windows.isnan(), positions, 0)), first)
+def _spread(pooled: Tensor) -> Tensor:
+    """[N, *position, C] with an axis of size 1 for each axis of a window."""
+    return pooled.view(*pooled.shape[:-1], *[1] * (pooled.dim() - 2), pooled.size(-1))
+
+
+def _winners(windows: Tensor, maxima: Tensor, labels: Tensor, beyond: int) -> Tensor:
+    """The label of each window's last NaN, or else of its first maximum."""
+    first = reduce_windows("min", where(windows == _spread(maxima), labels, beyond))
+    return where(maxima.isnan(), reduce_windows("max", where(windows.isnan(), labels, 0)), first)
+
+
+class _Maximum(Function):
+    """The whole gradient goes to one cell of a window, where `amax` would share it among ties."""
+
+    @staticmethod
+    def forward(ctx: Any, windows: Tensor) -> Tensor:
+        maxima = reduce_windows("max", windows)
+        ctx.saved = windows, maxima.clone()
+        return maxima
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        windows, maxima = ctx.saved
+        sizes = windows.shape[maxima.dim() - 1 : -1]
+        labels = arange(product(sizes)).int().view(*sizes, 1)
+        winners = _winners(windows, maxima, labels, product(sizes))
+        return where(labels == _spread(winners), _spread(gradient), 0)
 
 
 def _maxima(x: Tensor, cut: Cutter, return_indices: bool) -> Any:
     windows = cut(widen_half(x), -INFINITY if x.is_floating_point() else iinfo(x.dtype).min)
-    maxima = reduce_windows("max", windows)
-    y = as_tensor_of(maxima, x.dtype)
-    return (y, _positions_of_maxima(x, cut, windows, maxima)) if return_indices else y
+    maxima = _Maximum.apply(windows)
+    if not return_indices:
+        return as_tensor_of(maxima, x.dtype)
+    cells = product(x.shape[1:-1])
+    positions = cut(arange(cells).view(1, *x.shape[1:-1], 1), cells)
+    return as_tensor_of(maxima, x.dtype), _winners(windows, maxima, positions, cells)
 
 
 def pool_maxima(x: Tensor, windows: list[Window], return_indices: bool = False) -> Any:
