@@ -52,13 +52,13 @@ static void move_on(RtProbability *restrict next, const RtProbability *row, Labe
 
 static void emit(const Lattice *lattice, RtProbability *row, Labels labels, int64_t frame) {
     const void *scores = lattice->log_probs->data;
-    DType dtype = lattice->log_probs->dtype == DTYPE_F32 ? DTYPE_F32 : DTYPE_F64;
+    DType dtype = (DType)lattice->log_probs->dtype;
     int64_t first = frame_start(lattice, frame);
-    RtProbability blank = rt_from_log(rt_real_at(scores, dtype, first + lattice->blank));
+    RtProbability blank = rt_from_log(scores, dtype, first + lattice->blank);
     row[0] = rt_both(row[0], blank);
     for (int64_t place = 0; place < labels.count; place++) {
-        double score = rt_real_at(scores, dtype, first + label_at(labels, place));
-        row[2 * place + 1] = rt_both(row[2 * place + 1], rt_from_log(score));
+        RtProbability label = rt_from_log(scores, dtype, first + label_at(labels, place));
+        row[2 * place + 1] = rt_both(row[2 * place + 1], label);
         row[2 * place + 2] = rt_both(row[2 * place + 2], blank);
     }
 }

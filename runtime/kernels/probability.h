@@ -1,64 +1,63 @@
 /* Probabilities with an exponent of their own, for lattices. They have the range of logarithms and
- * the precision of doubles, and adding two takes no exp or log. Header only. */
+ * the precision of doubles. The exponent moves in such large units that neighbours nearly always
+ * share it, so a sum or a product is usually one test and one instruction. Header only. */
 #ifndef RNNC_RUNTIME_KERNELS_PROBABILITY_H
 #define RNNC_RUNTIME_KERNELS_PROBABILITY_H
 
 #include "runtime/element.h"
 
-/* mantissa * 2^exponent. The exponent is whole, and -inf for zero. A product's mantissa lies in
- * [1, 2) and a sum's stays near that. NaN travels in the mantissa. */
+/* mantissa * RT_UNIT^exponent. The mantissa stays within about the square root of the unit either
+ * way, so three of them multiply safely. The exponent is whole, and -inf for zero. NaN travels in
+ * the mantissa. */
 typedef struct {
     double mantissa, exponent;
 } RtProbability;
 
+#define RT_UNIT 0x1p512
+#define RT_ROOT_OF_UNIT 0x1p256
+#define RT_LOG_OF_UNIT (512 * M_LN2)
+
 #define RT_NEVER ((RtProbability){0, -INFINITY})
 #define RT_CERTAIN ((RtProbability){1, 0})
 
-enum { RT_MANTISSA_BITS = 52, RT_EXPONENT_BIAS = 1023, RT_EXPONENT_OF_NAN = 2047 };
-
-typedef union {
-    double real;
-    uint64_t bits;
-} RtDouble;
-
-/* For a whole `exponent` of at most 1023; 0 if it is too small or NaN. */
-RT_INLINE double rt_power_of_two(double exponent) {
-    exponent = exponent > -RT_EXPONENT_BIAS ? exponent : -RT_EXPONENT_BIAS;
-    RtDouble shifted = {exponent + (0x1p52 + RT_EXPONENT_BIAS)};
-    return (RtDouble){.bits = shifted.bits << RT_MANTISSA_BITS}.real;
-}
-
-RT_INLINE RtProbability rt_normalise(double mantissa, double exponent) {
-    uint64_t bits = (RtDouble){mantissa}.bits;
-    int64_t field = (int64_t)(bits >> RT_MANTISSA_BITS & RT_EXPONENT_OF_NAN);
-    if (field == 0 || field == RT_EXPONENT_OF_NAN)
-        return (RtProbability){mantissa, field == 0 ? -INFINITY : 0};
-    int64_t shift = field - RT_EXPONENT_BIAS;
-    return (RtProbability){(RtDouble){.bits = bits - ((uint64_t)shift << RT_MANTISSA_BITS)}.real,
-                           exponent + (double)shift};
+/* RT_UNIT^exponent, or 0 where the exponent makes any mantissa negligible. */
+RT_INLINE double rt_units(double exponent) {
+    return exponent == 0 ? 1 : exponent == -1 ? 1 / RT_UNIT : exponent == 1 ? RT_UNIT : 0;
 }
 
 RT_INLINE RtProbability rt_either(RtProbability a, RtProbability b) {
-    double exponent = a.exponent > b.exponent ? a.exponent : b.exponent;
-    return (RtProbability){a.mantissa * rt_power_of_two(a.exponent - exponent) +
-                               b.mantissa * rt_power_of_two(b.exponent - exponent),
-                           exponent};
+    if (__builtin_expect(a.exponent > b.exponent, 0))
+        return (RtProbability){a.mantissa + b.mantissa * rt_units(b.exponent - a.exponent),
+                               a.exponent};
+    if (__builtin_expect(b.exponent > a.exponent, 0))
+        return (RtProbability){b.mantissa + a.mantissa * rt_units(a.exponent - b.exponent),
+                               b.exponent};
+    return (RtProbability){a.mantissa + b.mantissa, a.exponent};
 }
 
 RT_INLINE RtProbability rt_both(RtProbability a, RtProbability b) {
-    return rt_normalise(a.mantissa * b.mantissa, a.exponent + b.exponent);
+    double mantissa = a.mantissa * b.mantissa, exponent = a.exponent + b.exponent;
+    if (__builtin_expect(mantissa < 1 / RT_ROOT_OF_UNIT, 0))
+        return mantissa == 0 ? RT_NEVER : (RtProbability){mantissa * RT_UNIT, exponent - 1};
+    if (__builtin_expect(mantissa > RT_ROOT_OF_UNIT, 0))
+        return (RtProbability){mantissa / RT_UNIT, exponent + 1};
+    return (RtProbability){mantissa, exponent};
 }
 
-/* The mantissa may be far from 1, so this is fit only to be multiplied. */
-RT_INLINE RtProbability rt_from_log(double logarithm) {
-    if (!(fabs(logarithm) > 500) || isinf(logarithm))
-        return (RtProbability){exp(logarithm), 0};
-    double power = logarithm * M_LOG2E, whole = floor(power);
-    return (RtProbability){exp2(power - whole), whole};
+/* From element `index` of an f32 or f64 array of logarithms. expf rounds no worse than an f32
+ * logarithm was rounded already, and costs half as much as exp. */
+RT_INLINE RtProbability rt_from_log(const void *logarithms, DType dtype, int64_t index) {
+    double logarithm = rt_real_at(logarithms, dtype == DTYPE_F32 ? DTYPE_F32 : DTYPE_F64, index);
+    if (!(fabs(logarithm) > 80))
+        return (RtProbability){dtype == DTYPE_F32 ? expf((float)logarithm) : exp(logarithm), 0};
+    if (isinf(logarithm))
+        return (RtProbability){logarithm < 0 ? 0 : NAN, -INFINITY};
+    double units = logarithm / RT_LOG_OF_UNIT, whole = round(units);
+    return (RtProbability){exp((units - whole) * RT_LOG_OF_UNIT), whole};
 }
 
 RT_INLINE double rt_to_log(RtProbability p) {
-    return log(p.mantissa) + p.exponent * M_LN2;
+    return log(p.mantissa) + p.exponent * RT_LOG_OF_UNIT;
 }
 
 /* NaN if `p` is zero, once it is multiplied by a share of `p`. */
@@ -68,9 +67,7 @@ RT_INLINE RtProbability rt_reciprocal(RtProbability p) {
 
 /* a * b * c as a plain number, where that is at most about 1. */
 RT_INLINE double rt_share(RtProbability a, RtProbability b, RtProbability c) {
-    double exponent = a.exponent + b.exponent + c.exponent;
-    exponent = exponent > RT_EXPONENT_BIAS ? RT_EXPONENT_BIAS : exponent;
-    return a.mantissa * b.mantissa * c.mantissa * rt_power_of_two(exponent);
+    return a.mantissa * b.mantissa * c.mantissa * rt_units(a.exponent + b.exponent + c.exponent);
 }
 
 #endif

@@ -18,7 +18,7 @@ static int64_t place_of(const Lattice *lattice, int64_t t, int64_t u) {
 }
 
 static RtProbability read_step(const RtTensor *scores, int64_t place) {
-    return rt_both(rt_from_log(rt_real_at(scores->data, (DType)scores->dtype, place)), RT_CERTAIN);
+    return rt_from_log(scores->data, (DType)scores->dtype, place);
 }
 
 static void write_node(const Lattice *lattice, int64_t place, double first, double second) {
