@@ -109,6 +109,7 @@ struct Object {
         struct Generator *as_generator;
         struct Frame *as_frame;
         int iterator_kind;
+        bool holds_attributes; /* of a dict */
     };
     int64_t identity;      /* unique, and the same in every run */
     int64_t born, saved;   /* epochs of the journal */
@@ -253,6 +254,7 @@ void list_append(Eval *eval, Object *list, Value item);
 Value table_get(Eval *eval, Object *table, Value key);
 void table_set(Eval *eval, Object *table, Value key, Value item);
 Value table_remove(Eval *eval, Object *table, Value key);
+Contents table_copy(Eval *eval, const Object *table);
 void table_clear(Eval *eval, Object *table);
 Values table_keys(Eval *eval, Object *table); /* both are valid until the table changes */
 Values table_items(Eval *eval, Object *table);

@@ -29,6 +29,12 @@ def test_state(harness, name):
     model.check(["vm"], sizes=[{"T": 3, "B": 2}], calls=1)
 
 
+def test_scratch_attributes_are_not_state(harness):
+    model = harness.check("KeepsScratch()", INPUTS, STATEFUL, calls=2, engines=["vm"])
+    text = rnnc("compile", *model.arguments, "--emit", "ir", "-O0").stdout
+    assert "store" not in text and text.count("tanh") == 1
+
+
 def test_global_is_state(harness):
     model = harness.model("CountsInAGlobal()", INPUTS, STATEFUL)
     call = {"x": torch.zeros(2, 1, 3)}

@@ -99,7 +99,8 @@ static Value invoke(Eval *eval, void *data) {
     return outputs_freeze(eval, result);
 }
 
-static void build_function(Eval *eval, State *state, const Entry *entry, uint64_t trace) {
+static void build_function(Eval *eval, State *state, const Entry *entry, uint64_t trace,
+                           const Location **blame) {
     Context setup = eval->now;
     const Ast *position = setup.frame->node;
     IrFunction *function = ir_new_function(eval->module, arena_strdup(eval->arena, entry->name));
@@ -116,6 +117,8 @@ static void build_function(Eval *eval, State *state, const Entry *entry, uint64_
      */
     const Source *home = entry->definition ? entry->definition->where.source : NULL;
     setup.frame->node = home && !home->is_library ? NULL : position;
+    *blame = position == setup.frame->node || !entry->definition ? &entry->inputs->where
+                                                                 : &entry->definition->where;
     eval->trace = trace;
     Value frozen = state_run(eval, state, invoke, &invocation);
     text_append(&nesting, ", \"result\": ");
@@ -138,8 +141,8 @@ static void drop_unfilled_globals(IrModule *module) {
     module->globals.count = kept;
 }
 
-static void compile(Eval *eval, void *unused) {
-    (void)unused;
+/* `blame` receives the place for an error that arises in none of the user's lines. */
+static void compile(Eval *eval, void *blame) {
     const FrontendOptions *options = eval->options;
     Value model = build_model(eval);
     if (model_is_module(eval, model)) {
@@ -157,14 +160,15 @@ static void compile(Eval *eval, void *unused) {
     while (state_next_round(eval, state)) {
         eval->module->functions.count = 0;
         for (int i = 0; i < options->method_count; i++)
-            build_function(eval, state, &entries[i], (uint64_t)i);
+            build_function(eval, state, &entries[i], (uint64_t)i, (const Location **)blame);
     }
     drop_unfilled_globals(eval->module);
 }
 
 IrModule *frontend_compile(const FrontendOptions *options, Diag *diag) {
     Eval *eval = eval_create(diag->arena, options);
-    if (eval_protect(eval, compile, NULL))
+    const Location *blame = NULL;
+    if (eval_protect(eval, compile, (void *)&blame))
         return ir_verify(eval->module, diag) ? eval->module : NULL;
     Thrown thrown = eval->thrown;
     const char *rendered = eval->syntax.diag->message;
@@ -172,7 +176,8 @@ IrModule *frontend_compile(const FrontendOptions *options, Diag *diag) {
         diag->message = diag->message ? diag->message : rendered;
         return NULL;
     }
-    diag_error(diag, thrown.where, "%s",
+    const Location *where = location_for_user(thrown.where);
+    diag_error(diag, blame && (!where || where->source->is_library) ? blame : where, "%s",
                eval_expand_marks(eval, thrown_message(eval, &thrown), NULL));
     return NULL;
 }

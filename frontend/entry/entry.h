@@ -58,6 +58,23 @@ bool state_next_round(Eval *eval, State *state);
  * then as it was. */
 Value state_run(Eval *eval, State *state, RegionBody body, void *data);
 
+/* scratch.c */
+
+typedef struct {
+    Object *table;
+    Value key;
+} Attribute;
+
+typedef struct {
+    VEC(Attribute) attributes;
+    Map known;
+    bool changed; /* so that the methods must be evaluated again */
+} Scratch;
+
+/* Before and after a call. `first` has the objects that it changed, as setup left them. */
+void scratch_hide(Eval *eval, Scratch *scratch);
+void scratch_restore(Eval *eval, Scratch *scratch, const Changes *first);
+
 /* survey.c: the errors for a missing --model or --inputs, which show what could be given. */
 
 _Noreturn void survey_models(Eval *eval, const Module *module);

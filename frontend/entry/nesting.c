@@ -53,7 +53,7 @@ static Value walk_sequence(Eval *eval, Nesting *nesting, Value sequence, const c
 }
 
 static Object *walk_table(Eval *eval, Nesting *nesting, Object *table, const char *path) {
-    Contents contents = contents_copy(eval, heap_read(eval, table));
+    Contents contents = table_copy(eval, table);
     Object *copy = object_new(eval, table->cls);
     text_append(nesting->json, "{\"dict\": {");
     for (int i = 0; i < contents.count; i++) {

@@ -20,6 +20,7 @@ struct State {
     VEC(Variant *) variants;
     int declared; /* the variants that this round evaluates */
     IrGlobal *tag;
+    Scratch scratch;
     bool changed;
     int rounds, weight_count;
     Value model;
@@ -192,6 +193,9 @@ static void store(Eval *eval, const State *state, int index, int loaded) {
 /* The variant that covers the heap as it is now, widened or made for that purpose. */
 static int find_variant(Eval *eval, State *state, Checkpoint start) {
     Changes first = heap_originals(eval, start, SETUP_ENDS);
+    scratch_restore(eval, &state->scratch, &first);
+    state->changed |= state->scratch.changed;
+    state->scratch.changed = false;
     Join join = {.eval = eval, .base = &first, .epoch = SETUP_ENDS};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < state->variants.count; i++) {
@@ -235,7 +239,10 @@ static Value run_transition(Eval *eval, void *data) {
     GlobalSupply globals = {{load_size, load_tensor, NULL, pattern_alias_trap(eval, (Trap){0})},
                             variant->globals.items};
     roots_build(eval, &variant->declared_roots, &globals.supply);
-    eval->trace = trace_mix(eval->trace, (uint64_t)loaded);
+    scratch_hide(eval, &state->scratch);
+    /* What was learnt while scratch was taken for state, such as to peel a loop, no longer holds.
+     */
+    eval->trace = trace_mix(trace_mix(eval->trace, state->scratch.known.count), (uint64_t)loaded);
     Value result = transition->body(eval, transition->data);
     int next = find_variant(eval, state, start);
     if (!state->changed)

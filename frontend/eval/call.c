@@ -62,8 +62,10 @@ static Value call_native(Eval *eval, const Native *native, const Arguments *argu
     return native->call(eval, &given);
 }
 
-static const char *function_name(const Function *function) {
-    return function->node->name;
+static const char *function_name(Eval *eval, const Function *function) {
+    const Ast *node = function->node;
+    return node->kind == AST_LAMBDA ? "this function"
+                                    : arena_printf(eval->arena, "%s()", node->name);
 }
 
 /* The slot of the parameter that takes this keyword, or -1. */
@@ -84,8 +86,9 @@ static _Noreturn void unexpected_keyword(Eval *eval, const Function *function, c
     for (int i = 0; i < parameters->count; i++)
         suggest_name(&suggestion, parameters->items[i]->name);
     eval_raise_gap(eval, "TypeError",
-                   arena_printf(eval->arena, "%s() got an unexpected keyword argument '%s'%s",
-                                function_name(function), name, suggestion_text(eval, &suggestion)));
+                   arena_printf(eval->arena, "%s got an unexpected keyword argument '%s'%s",
+                                function_name(eval, function), name,
+                                suggestion_text(eval, &suggestion)));
 }
 
 static void bind_keywords(Eval *eval, const Function *function, Object *keywords, Value *slots,
@@ -96,8 +99,8 @@ static void bind_keywords(Eval *eval, const Function *function, Object *keywords
         const char *name = value_string(eval, keys.items[i])->bytes;
         int slot = keyword_slot(function, name);
         if (slot >= 0 && value_is_set(slots[slot]))
-            eval_raise(eval, "TypeError", "%s() got multiple values for argument '%s'",
-                       function_name(function), name);
+            eval_raise(eval, "TypeError", "%s got multiple values for argument '%s'",
+                       function_name(eval, function), name);
         if (slot >= 0)
             slots[slot] = items.items[i];
         else if (extra)
@@ -126,16 +129,16 @@ static void bind_arguments(Eval *eval, const Function *function, const Arguments
         }
     }
     if (used < arguments->count)
-        eval_raise(eval, "TypeError", "%s() takes %d positional argument%s but %d were given",
-                   function_name(function), used, used == 1 ? "" : "s", arguments->count);
+        eval_raise(eval, "TypeError", "%s takes %d positional argument%s but %d were given",
+                   function_name(eval, function), used, used == 1 ? "" : "s", arguments->count);
     if (arguments->keywords)
         bind_keywords(eval, function, arguments->keywords, slots, extra);
     for (int i = 0; i < parameters->count; i++) {
         if (!value_is_set(slots[i]))
             slots[i] = function->defaults[i];
         if (!value_is_set(slots[i]))
-            eval_raise(eval, "TypeError", "%s() is missing the argument '%s'",
-                       function_name(function), parameters->items[i]->name);
+            eval_raise(eval, "TypeError", "%s is missing the argument '%s'",
+                       function_name(eval, function), parameters->items[i]->name);
     }
 }
 

@@ -93,7 +93,7 @@ Object *class_new(Eval *eval, Object *metaclass, const char *name, Value bases, 
     ValueKind kind = cls->as_class->instance_kind;
     if (kind > VALUE_SET && kind != VALUE_INSTANCE && kind != VALUE_CLASS)
         eval_unsupported(eval, "this built-in class cannot be subclassed");
-    object_attributes(eval, cls)->contents = contents_copy(eval, heap_read(eval, namespace));
+    object_attributes(eval, cls)->contents = table_copy(eval, namespace);
     if (class_lookup(eval, cls, "__getattribute__").kind == VALUE_FUNCTION)
         eval_unsupported(eval, "__getattribute__ is not supported");
     return cls;

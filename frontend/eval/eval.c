@@ -6,7 +6,7 @@
 
 enum {
     MOST_STEPS = 30000000,
-    MOST_MEGABYTES = 2048, /* beside the weights */
+    MOST_MEGABYTES = 1024, /* beside the weights */
     STEPS_PER_AUDIT = 4096,
     STACK_RESERVE = 192 << 10, /* for what runs between two checks of the depth */
     MOST_STACK = 16 << 20,
@@ -39,6 +39,8 @@ Eval *eval_create(Arena *arena, const FrontendOptions *options) {
     eval->stack_floor = find_stack_floor();
 
     eval->module = ir_new_module(arena);
+    for (int i = 0; i < COUNT_OF(eval->truths); i++)
+        eval->truths[i] = size_constant(&eval->module->sizes, i);
     eval->setup = ir_new_function(eval->module, "setup");
     eval->module->functions.count = 0;
     eval->now = (Context){.in_setup = true, .builder = ir_builder_at_end(eval->setup->body, NULL)};

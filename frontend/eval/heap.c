@@ -27,6 +27,13 @@ Checkpoint heap_checkpoint(Eval *eval) {
 }
 
 void heap_commit(Eval *eval, Checkpoint checkpoint) {
+    int kept = checkpoint.entries;
+    for (int i = kept; i < eval->heap.journal.count; i++) {
+        const JournalEntry *entry = &eval->heap.journal.items[i];
+        if (entry->object->born < checkpoint.outer_epoch && entry->saved < checkpoint.outer_epoch)
+            eval->heap.journal.items[kept++] = *entry;
+    }
+    eval->heap.journal.count = kept;
     eval->now.epoch = checkpoint.outer_epoch;
 }
 

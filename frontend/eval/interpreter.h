@@ -57,9 +57,10 @@ struct Frame {
     const Location *location, *caller_location;
 };
 
-/* A statement that is running. */
+/* A statement, or a step of an unrolled loop, that is running without a region of its own. */
 typedef struct Statement {
     uint64_t place;
+    bool is_step;
     const struct Statement *outer;
 } Statement;
 
@@ -132,6 +133,7 @@ struct Eval {
     Map ratios;     /* by run-time float: the two ints whose quotient it is */
 
     IrModule *module;
+    Size truths[2];
     IrFunction *setup; /* holds the tensor work of setup, and is not in the module */
     IrNode *prologue;  /* in the entry point, what is copied from setup goes ahead of this */
     IrMapping imported;
@@ -141,7 +143,8 @@ struct Eval {
 };
 
 static inline Size eval_size(Eval *eval, int64_t value) {
-    return size_constant(&eval->module->sizes, value);
+    return value == 0 || value == 1 ? eval->truths[value]
+                                    : size_constant(&eval->module->sizes, value);
 }
 
 static inline uint64_t trace_mix(uint64_t trace, uint64_t step) {

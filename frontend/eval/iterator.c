@@ -134,7 +134,37 @@ static Value step_sources(Eval *eval, Object *iterator) {
     return tuple;
 }
 
+/* Steps through known items without making sizes. False if anything is not known. */
+static bool next_known(Eval *eval, Object *iterator, Value *item) {
+    Value position = iterator->contents.payload;
+    if (iterator->iterator_kind != ITERATOR_ITEMS || position.kind != VALUE_INT)
+        return false;
+    const Object *source = iterator->contents.items[0].object;
+    const Value *parts = source->contents.items;
+    if (source->kind == VALUE_RANGE) {
+        int64_t number = 0;
+        if (parts[0].kind != VALUE_INT || parts[1].kind != VALUE_INT ||
+            parts[2].kind != VALUE_INT ||
+            __builtin_mul_overflow(position.integer, parts[2].integer, &number) ||
+            __builtin_add_overflow(number, parts[0].integer, &number))
+            return false;
+        bool is_inside =
+            parts[2].integer > 0 ? number < parts[1].integer : number > parts[1].integer;
+        *item = is_inside ? value_int(number) : value_unset();
+    } else {
+        if (value_is_set(source->contents.payload))
+            return false;
+        *item = position.integer < source->contents.count ? parts[position.integer] : value_unset();
+    }
+    if (value_is_set(*item))
+        heap_save(eval, iterator)->payload.integer++;
+    return true;
+}
+
 Value iterator_next(Eval *eval, Value iterator) {
+    Value known;
+    if (iterator.kind == VALUE_ITERATOR && next_known(eval, iterator.object, &known))
+        return known;
     bool is_listed = false;
     Size remaining = iterator_remaining(eval, iterator, &is_listed);
     if (remaining) {

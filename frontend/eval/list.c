@@ -64,6 +64,9 @@ static Size position_of(Eval *eval, const Arguments *arguments, Value index) {
 static Value get_item(Eval *eval, const Arguments *arguments) {
     Object *self = self_of(arguments);
     Value index = arguments->items[1];
+    if (index.kind == VALUE_INT && !value_is_set(self->contents.payload) && index.integer >= 0 &&
+        index.integer < self->contents.count)
+        return self->contents.items[index.integer];
     if (index.kind == VALUE_RUNTIME_INT && !contents_have_runs(&self->contents))
         flow_prefer_known(eval, index.size);
     if (index.kind != VALUE_SLICE)

@@ -32,7 +32,7 @@ static bool matches_mapping(Eval *eval, const Ast *pattern, Value subject) {
     if (subject.kind != VALUE_DICT)
         return false;
     Value rest = value_dict(eval);
-    rest.object->contents = contents_copy(eval, heap_read(eval, subject.object));
+    rest.object->contents = table_copy(eval, subject.object);
     for (int i = 0; i < pattern->count; i++) {
         const Ast *part = pattern->items[i];
         if (part->kind == AST_DOUBLE_STAR)

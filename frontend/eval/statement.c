@@ -255,7 +255,7 @@ static bool run_forking(Eval *eval, uint64_t place, RegionBody first, RegionBody
 static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
     const Ast *node = rest.statements[0];
     uint64_t place = eval->trace = trace_mix(rest.trace, (uintptr_t)node);
-    Statement statement = {trace_mix(place, 0), eval->now.statements};
+    Statement statement = {trace_mix(place, 0), false, eval->now.statements};
     eval->now.frame->node = node;
     eval_spend(eval, 1);
     if (!rest.has_region && !eval->now.in_setup && flow_lesson(eval, statement.place))

@@ -1,5 +1,5 @@
 /* Dicts and sets: arrays in order of insertion, with a hash index once they are large. */
-#include "frontend/eval/interpreter.h"
+#include "frontend/flow/flow.h"
 
 #include <string.h>
 
@@ -94,6 +94,9 @@ static int find(Eval *eval, Object *table, Value key, uint64_t hash) {
             if (keys_equal(eval, key, hash, contents.keys[contents.index[at & mask] - 1]))
                 found = contents.index[at & mask] - 1;
         }
+    } else if (key.kind == VALUE_STR && table->holds_attributes) {
+        for (int i = 0; found < 0 && i < contents.count; i++)
+            found = value_same(key, contents.keys[i]) ? i : -1;
     } else {
         for (int i = 0; found < 0 && i < contents.count; i++)
             found = keys_equal(eval, key, hash, contents.keys[i]) ? i : -1;
@@ -105,10 +108,24 @@ static Value known_key(Eval *eval, Value key) {
     return key.kind == VALUE_MISSING ? key : value_known(eval, key);
 }
 
+static Value readable(Eval *eval, Value item) {
+    if (item.kind == VALUE_TRAP)
+        flow_spring(eval, item.trap);
+    return item;
+}
+
+static const Contents *read_all(Eval *eval, const Object *table) {
+    const Contents *contents = heap_read(eval, table);
+    for (int i = 0; table->holds_attributes && i < contents->count; i++)
+        readable(eval, contents->items[i]);
+    return contents;
+}
+
 Value table_get(Eval *eval, Object *table, Value key) {
-    key = known_key(eval, key);
-    int at = find(eval, table, key, value_hash(eval, key));
-    return at < 0 ? value_unset() : table->contents.items[at];
+    bool is_name = key.kind == VALUE_STR && !key.string->unknown;
+    key = is_name ? key : known_key(eval, key);
+    int at = find(eval, table, key, is_name ? key.string->hash : value_hash(eval, key));
+    return at < 0 ? value_unset() : readable(eval, table->contents.items[at]);
 }
 
 void table_set(Eval *eval, Object *table, Value key, Value item) {
@@ -131,18 +148,43 @@ void table_set(Eval *eval, Object *table, Value key, Value item) {
         index_add(contents->index, index_mask(contents), hash, at);
 }
 
+/* Takes out the entry for `position`, and renumbers the keys after it. */
+static void index_remove(Eval *eval, Contents *contents, int position) {
+    int *index = contents->index;
+    uint64_t mask = index_mask(contents);
+    uint64_t at = first_probe(value_hash(eval, contents->keys[position]));
+    while (index[at & mask] && index[at & mask] != position + 1)
+        at++;
+    index[at & mask] = 0;
+    for (at++; index[at & mask]; at++) {
+        int moved = index[at & mask] - 1;
+        index[at & mask] = 0;
+        index_add(index, mask, value_hash(eval, contents->keys[moved]), moved);
+    }
+    if (position + 1 == contents->count)
+        return;
+    eval_spend(eval, (int64_t)(mask / 512));
+    for (uint64_t i = 0; i <= mask; i++)
+        index[i] -= index[i] > position;
+}
+
 Value table_remove(Eval *eval, Object *table, Value key) {
     key = known_key(eval, key);
     int at = find(eval, table, key, value_hash(eval, key));
     if (at < 0)
         return value_unset();
     Contents *contents = heap_touch(eval, table);
-    Value item = contents->items[at];
+    Value item = readable(eval, contents->items[at]);
+    if (contents->index)
+        index_remove(eval, contents, at);
     contents_splice(eval, contents, at, 1, NULL, 0);
     memmove(contents->keys + at, contents->keys + at + 1,
             (size_t)(contents->count - at) * sizeof(Value));
-    contents->index = NULL;
     return item;
+}
+
+Contents table_copy(Eval *eval, const Object *table) {
+    return contents_copy(eval, read_all(eval, table));
 }
 
 void table_clear(Eval *eval, Object *table) {
@@ -150,11 +192,11 @@ void table_clear(Eval *eval, Object *table) {
 }
 
 Values table_keys(Eval *eval, Object *table) {
-    const Contents *contents = heap_read(eval, table);
+    const Contents *contents = read_all(eval, table);
     return (Values){contents->keys, contents->count};
 }
 
 Values table_items(Eval *eval, Object *table) {
-    const Contents *contents = heap_read(eval, table);
+    const Contents *contents = read_all(eval, table);
     return (Values){contents->items, contents->count};
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Each loop has several lessons to learn, and so several places. */
-enum { LESSON_PEELS = 4, LESSON_UNROLL, LESSON_TRACE, FIRST_STEP };
+enum { LESSON_PEELS = 4, LESSON_UNROLL, LESSON_TRACE, LESSON_STEPS_FORK, FIRST_STEP };
 enum { TRACE_AS_LONG = 1, TRACE_AS_UNKNOWN };
 
 static uint64_t place_of(const Loop *loop, int64_t which) {
@@ -82,14 +82,24 @@ static Value run_step(Eval *eval, void *data) {
 static void step_if(Eval *eval, const Loop *loop, int64_t index, Size runs, Value item) {
     eval_spend(eval, 1);
     eval->trace = place_of(loop, FIRST_STEP + 2 * index);
-    flow_region(eval, run_step, &(Step){loop, index, runs, item});
+    Step step = {loop, index, runs, item};
+    Statement bare = {place_of(loop, LESSON_STEPS_FORK), true, eval->now.statements};
+    if (!eval->now.in_setup && flow_lesson(eval, bare.place)) {
+        flow_region(eval, run_step, &step);
+        return;
+    }
+    /* A region saves all that each step changes, which a long list would make quadratic. */
+    eval->now.statements = &bare;
+    run_step(eval, &step);
+    eval->now.statements = bare.outer;
 }
 
 /* After a `break` that only the run time can see, every later step runs under a condition. */
 static void unroll_for(Eval *eval, const Loop *loop) {
     bool may_have_stopped = false;
     for (int64_t index = 0;; index++) {
-        Size runs = size_not(loop_flag(eval, loop, LOOP_STOPPED));
+        Size stopped = loop_flag(eval, loop, LOOP_STOPPED);
+        Size runs = size_is(stopped, 0) ? eval_size(eval, 1) : size_not(stopped);
         Value item = size_is(runs, 0) ? value_unset() : iterator_next(eval, loop->iterator);
         if (!value_is_set(item))
             break;

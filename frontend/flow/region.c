@@ -14,10 +14,11 @@ typedef struct Answer {
 static void narrow_the_region(Eval *eval) {
     const Region *region = eval->now.region;
     const IrNode *last = eval->now.builder.block->last;
-    if (!last || last == region->last)
-        return;
-    for (const Statement *at = eval->now.statements; at != region->statements; at = at->outer)
-        flow_try_spring(eval, &(Trap){at->place, 1, region->epoch, NULL});
+    bool has_emitted = last && last != region->last;
+    for (const Statement *at = eval->now.statements; at != region->statements; at = at->outer) {
+        if (has_emitted || at->is_step)
+            flow_try_spring(eval, &(Trap){at->place, 1, region->epoch, NULL});
+    }
 }
 
 bool flow_decide(Eval *eval, Size condition) {
@@ -112,7 +113,8 @@ static _Noreturn void fail_to_join(Eval *eval, const Fork *fork, const char *con
     Trap trap = stepping_aside(fork->region, NULL);
     trap.problem =
         trap.problem ? arena_printf(eval->arena, "%s: %s", trap.problem, conflict) : conflict;
-    flow_spring(eval, &trap);
+    flow_try_spring(eval, &trap);
+    eval_throw(eval, (Thrown){THROW_UNSUPPORTED, fork->thrown.where, .message = trap.problem});
 }
 
 static void yield_nothing(Eval *eval, IrBlock *block) {

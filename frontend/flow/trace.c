@@ -137,8 +137,10 @@ static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
         flow_try_spring(eval, trace->unrolling);
     if (!fits) {
         Trap trap = *trace->peeling;
-        trap.problem =
-            arena_printf(eval->arena, "a type keeps changing in this loop: %s", join.conflict);
+        trap.problem = join.stale
+                           ? join.conflict
+                           : arena_printf(eval->arena, "a type keeps changing in this loop: %s",
+                                          join.conflict);
         flow_spring(eval, &trap);
     }
     return changed;

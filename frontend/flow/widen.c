@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { DEEPEST_VALUE = 48 };
+/* An int that a branch chooses stays a formula until that grows too long. */
+enum { DEEPEST_VALUE = 48, HEAVIEST_CHOICE = 32 };
 
 typedef enum { ROLE_INT, ROLE_BOOL, ROLE_AXIS, ROLE_LENGTH } Role;
 
@@ -79,8 +80,9 @@ static bool widen_extent(Join *join, Extent *extent, Size size, Role role) {
     if (extent->mode == EXTENT_FIXED && !join->in_items) {
         if (join->index)
             widened = guess_extent(join, extent->first, size, role);
-        else if (join->condition && role <= ROLE_BOOL && is_outside(join, extent->first) &&
-                 is_outside(join, size))
+        else if (join->condition && role <= ROLE_BOOL &&
+                 extent->first->weight + size->weight < HEAVIEST_CHOICE &&
+                 is_outside(join, extent->first) && is_outside(join, size))
             widened = (Extent){.first = choice_of(join->condition, extent->first, size, role)};
     }
     if (role == ROLE_AXIS && axes_conflict(join, *extent, widened, size))
@@ -465,10 +467,8 @@ static int needs_of_both(const Pattern *pattern, Value value) {
 static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value value,
                                      const Frame *frame, int slot) {
     Eval *eval = join->eval;
-    if (is_trap(pattern) || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
+    if (pattern->kind == PATTERN_SAME && value_same(pattern->value, value))
         return pattern;
-    if (value.kind == VALUE_TRAP)
-        return trap_pattern(join, value.trap);
     const char *name = frame_variable_name(frame, slot);
     Trap own = {trace_mix(frame->id, ~(uint64_t)slot), VARIABLE_MAY_BE_UNBOUND, join->trap.epoch,
                 "a variable is bound on some paths only"};
@@ -508,6 +508,18 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
+static const Pattern *widen_child(Join *join, const Pattern *pattern, Value value,
+                                  const Object *object, int index) {
+    if (is_trap(pattern))
+        return pattern;
+    bool is_item = index < heap_contents(join->side, object)->count;
+    if (value.kind == VALUE_TRAP && is_item)
+        return trap_pattern(join, value.trap);
+    return object->kind == VALUE_FRAME && is_item
+               ? widen_variable(join, pattern, value, object->as_frame, index)
+               : pattern_widen(join, pattern, value);
+}
+
 static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value value) {
     Object *object = value.object;
     const Contents *contents = heap_contents(join->side, object);
@@ -522,9 +534,7 @@ static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value v
     for (int i = 0; i < pattern->count; i++) {
         const Pattern *child = pattern->children[i];
         Value part = child_of(join->eval, pattern, object, contents, i);
-        const Pattern *next = object->kind == VALUE_FRAME && i < contents->count
-                                  ? widen_variable(join, child, part, object->as_frame, i)
-                                  : pattern_widen(join, child, part);
+        const Pattern *next = widen_child(join, child, part, object, i);
         if (!next && contents->keys && i < contents->count && contents->keys[i].kind == VALUE_STR)
             join->conflict = arena_printf(join->eval->arena, "in '%s', %s",
                                           contents->keys[i].string->bytes, join->conflict);

@@ -105,6 +105,7 @@ static DType promoted(DType a, DType b) {
 
 /* DTYPE_COUNT if there is no number in it. */
 static DType inferred_dtype(Eval *eval, Value data) {
+    eval_spend(eval, 1);
     eval_check_depth(eval);
     if (data.kind == VALUE_TENSOR)
         return tensor_type(eval, data)->dtype;
@@ -131,6 +132,7 @@ static IrValue *constant_row(Eval *eval, Values items, DType dtype) {
         if (!value_is_known_number(items.items[i]))
             return NULL;
     }
+    eval_spend(eval, items.count);
     DType wide = dtype_is_float(dtype) || dtype == DTYPE_BOOL ? DTYPE_F64 : DTYPE_I64;
     Scalar *numbers = ARENA_ARRAY(eval->arena, Scalar, items.count);
     for (int i = 0; i < items.count; i++) {
@@ -180,6 +182,7 @@ static IrValue *tensor_of_range(Eval *eval, Value range, DType dtype) {
 }
 
 static IrValue *tensor_of_data(Eval *eval, Value data, DType dtype) {
+    eval_spend(eval, 16);
     eval_check_depth(eval);
     if (data.kind == VALUE_RANGE)
         return tensor_of_range(eval, data, dtype);

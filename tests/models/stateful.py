@@ -140,6 +140,21 @@ class HasStatefulLayers(nn.Module):
         return y
 
 
+class KeepsScratch(nn.Module):
+    """Writes its attributes before it reads them."""
+
+    def __init__(self):
+        super().__init__()
+        self.last = None
+
+    def forward(self, x):
+        self.h = torch.zeros_like(x[0])
+        for frame in x:
+            self.h = (self.h + frame).tanh()
+            self.last = frame
+        return self.h
+
+
 class CountsInAGlobal(nn.Module):
     def forward(self, x):
         global CALLS
