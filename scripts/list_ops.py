@@ -24,7 +24,7 @@ PASSED_ON = ("_products", "_reduction", "_solve")
 
 # What the rules below would list, though PyTorch has no such name.
 UNLISTED = {
-    "torch.Tensor": """cat concat concatenate element_type fill isin layer_norm rms_norm rsub stack
+    "torch.Tensor": """cat concat concatenate element_type fill isin rms_norm rsub stack
         std_mean tensordot threshold var_mean""",
     "torch.autograd": "Differentiable is_grad_enabled",
 }

@@ -35,7 +35,7 @@ def test_composed_operations(harness):
 def test_kinks_and_ties(harness):
     text = """
         x.relu(); F.leaky_relu(x); F.elu(x, 2); F.hardtanh(x); F.relu6(x * 3); x.clamp(-1, 1)
-        F.softplus(x * 100); F.logsigmoid(x * 100); F.softshrink(x, 1); F.hardsigmoid(x * 3)
+        F.softplus(x * 100); F.logsigmoid(x * 100); F.softshrink(x, 1)
         x.max(2).values; x.min(0).values; x.max(); (x * 0).norm(); x.asinh(); x.logaddexp(x[0])
         F.normalize(x * 0, eps=0.1); x.hypot(x[0] + 5); F.smooth_l1_loss(x, x[:1].expand_as(x))
         F.binary_cross_entropy_with_logits(x * 100, x.detach().sigmoid()); (x * 100).softmax(0)

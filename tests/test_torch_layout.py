@@ -131,6 +131,7 @@ def test_creation(harness):
         torch.cartesian_prod(x[0], x[1]); torch.as_tensor([x[0, 0], x[1, 1]])
         torch.linspace(0, 1, 1); torch.finfo(torch.half).max; torch.finfo(torch.float).eps
         torch.iinfo(torch.long).min; isinstance(x.long(), torch.LongTensor)
-        isinstance(x, torch.LongTensor); x[0].tolist()
+        isinstance(x, torch.LongTensor); x[0].tolist(); torch.range(1, len(x), 2)
+        torch.tril_indices(3, len(x), 1); torch.triu_indices(3, 4)
     """
     sweep(harness, "x=f64[T,3]", text, engines=["vm"])

@@ -30,3 +30,11 @@ def test_each_name_loads(harness):
     uses = [f"{owners[space]}.{name}" for space in owners for name in torch_names()[space]]
     source = f"def count(x):\n    return x + len([{', '.join(uses)}])"
     harness.check("count", "f32[2,2]", source, oracle=lambda x: x + len(uses), engines=["vm"])
+
+
+def test_each_module_is_where_pytorch_keeps_it(harness):
+    homes = {name: getattr(torch.nn, name).__module__ for name in torch_names()["torch.nn"]}
+    homes["DataParallel"] = "torch.nn.parallel"
+    imports = "".join(f"from {home} import {name}\n" for name, home in homes.items())
+    checks = ", ".join(f"({name} is nn.{name})" for name in homes)
+    harness.check(f"lambda x: x + sum([{checks}])", "f32[1]", imports, engines=["vm"])

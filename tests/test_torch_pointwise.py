@@ -105,6 +105,7 @@ def test_in_place_forms_and_keywords(harness):
         changed(x, lambda v: v.contiguous().neg_()); changed(x, lambda v: v.t().flatten().neg_())
         changed(x, lambda v: v.to(v).exp_()); changed(x, lambda v: v.flip(0).exp_())
         x.clone().unsqueeze_(1); x.sum(axis=1, keepdims=True); torch.cat([x, x], axis=1)
-        torch.sigmoid(input=x)
+        torch.sigmoid(input=x); x.clone().add_(2, x); torch.addcmul(x, 2, x, x)
+        torch.addmm(3, x, 2, x, x.T @ x); x.float_power(2)
     """
     sweep(harness, "x=f32[T,3]", text, source)

@@ -18,7 +18,7 @@ def test_reductions(harness):
         torch.linalg.matrix_norm(x); (x > 1).any(0); (x > -2).all(); (x > 0).sum(2); x.int().sum()
         x.int().max(1).values; (x > 0).max(0); x.count_nonzero(0); x.sum(dtype=torch.float64)
         x.sum().sum(0); x[:0].sum(0); x[:0].mean(); (x[:0] > 0).all(); torch.equal(x, x)
-        torch.allclose(x, -x)
+        torch.allclose(x, -x); x[:, 0].T.cov(); x[:, 0].corrcoef(); x.histc(4, -1, 2); x.histc(3)
     """
     sweep(harness, "x=f32[T,B,5]", text)
 
@@ -82,6 +82,8 @@ def test_norms(harness):
         F.batch_norm(x, w, w.exp(), w, -w); F.instance_norm(x, weight=w)
         F.batch_norm(x, None, None, training=True); F.local_response_norm(x, 3, 0.5)
         x.renorm(2, 1, 3.0); F.normalize(x * 0, 1, -1); F.dropout(x, 0.5, training=False)
+        torch.batch_norm(x, w, None, -w, w.exp(), False, 0.1, 1e-3, False)
+        torch.layer_norm(x.mT, [4], w, None, 0.1, False)
     """
     sweep(harness, "x=f32[B,4,T], w=f32[4]", text)
 

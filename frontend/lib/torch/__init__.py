@@ -5,6 +5,7 @@ This file only gathers names. Each is loaded when a model first uses it, and eac
 """
 
 from . import (
+    _C,
     _VF,
     amp,
     autograd,
@@ -22,6 +23,7 @@ from . import (
     utils,
 )
 from ._activation import celu, hardshrink, prelu, relu, selu, threshold
+from ._aten import batch_norm, dropout, embedding, group_norm, layer_norm
 from ._compare import INFINITY as inf
 from ._compare import (
     allclose,
@@ -105,6 +107,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._creation import inclusive_range as range
 from ._device import (
     channels_last,
     channels_last_3d,
@@ -153,7 +156,6 @@ from ._gather import (
     take,
     take_along_dim,
 )
-from ._group_norm import group_norm
 from ._host import (
     _assert,
     compile,
@@ -230,7 +232,6 @@ from ._math import (
     xlogy,
 )
 from ._norm import (
-    layer_norm,
     log_softmax,
     norm_except_dim,
     renorm,
@@ -248,6 +249,7 @@ from ._order import (
     cummin,
     cumprod,
     cumsum,
+    histc,
     kthvalue,
     logcumsumexp,
     median,
@@ -269,6 +271,7 @@ from ._pointwise import (
     ceil,
     copysign,
     div,
+    float_power,
     floor,
     floor_divide,
     fmax,
@@ -350,7 +353,9 @@ from ._rearrange import (
     slice_scatter,
     tile,
     tril,
+    tril_indices,
     triu,
+    triu_indices,
 )
 from ._recurrent import (
     gru,
@@ -370,7 +375,9 @@ from ._reduction import (
     any,
     argmax,
     argmin,
+    corrcoef,
     count_nonzero,
+    cov,
     dist,
     logsumexp,
     max,

@@ -180,6 +180,11 @@ def arange(
     return finish((positions([count], 0).double() * step + start).to(as_dtype(dtype)), **options)
 
 
+def inclusive_range(start: Any, end: Any, step: Any = 1, **options: Any) -> Tensor:
+    steps = int((end - start) / step)
+    return linspace(start, start + steps * step, steps + 1, **options)
+
+
 def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **options: Any) -> Tensor:
     start, end = as_number(start), as_number(end)
     (count,) = as_shape("linspace", [steps])

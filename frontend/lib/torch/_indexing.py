@@ -51,6 +51,8 @@ def _items(x: Tensor, index: Any) -> list[Any]:
         index = tuple(index)
     items, used = [], 0
     for item in index if isinstance(index, tuple) else [index]:
+        if hasattr(item, "__tensor__"):
+            item = tensor(item)
         if isinstance(item, (list, tuple, range)):
             item = tensor(item, dtype=int if _prim.proves(len(item) == 0) else None)
         if isinstance(item, bool):

@@ -11,6 +11,28 @@ from ._tensor import ComplexTensor, Tensor
 
 _NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
 
+# Before PyTorch 1.5 these factors came by position, among the tensors: x.add_(-rate, gradient).
+_POSITIONAL_FACTORS: dict[str, tuple[Any, ...]] = {
+    "add": (2, "alpha"),
+    "sub": (2, "alpha"),
+    "addcmul": (3, "value"),
+    "addcdiv": (3, "value"),
+    "addmm": (3, "beta", "alpha"),
+    "addmv": (3, "beta", "alpha"),
+    "addr": (3, "beta", "alpha"),
+    "addbmm": (3, "beta", "alpha"),
+    "baddbmm": (3, "beta", "alpha"),
+}
+
+
+def _named_factors(name: str, args: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    count, *keywords = _POSITIONAL_FACTORS[name]
+    tensors = tuple([value for value in args if isinstance(value, Tensor)])
+    numbers = [value for value in args if not isinstance(value, Tensor)]
+    if len(tensors) != count or len(numbers) > len(keywords):
+        return args, {}
+    return tensors, dict(zip(keywords, numbers))
+
 
 def _is_complex(value: Any) -> bool:
     if isinstance(value, (tuple, list)):
@@ -33,6 +55,9 @@ class op:
             out = options.pop("out", None)
             if out is not None:
                 return _store(self.__name__, out, self(*args, **options))
+        if len(args) > 2 and self.__name__ in _POSITIONAL_FACTORS:
+            args, factors = _named_factors(self.__name__, args)
+            options.update(factors)
         for value in args:
             if not _prim.is_tensor(value) and _is_complex(value):
                 return _complex.dispatch(self, args, options)

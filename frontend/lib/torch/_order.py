@@ -171,6 +171,17 @@ def bucketize(
     return searchsorted(boundaries, input, out_int32=out_int32, right=right)
 
 
+@op
+def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
+    x = input.flatten()
+    low, high = x.aminmax() if min == max else x.new_tensor([min, max])
+    spare = (low == high).int()
+    low, high = low - spare, high + spare
+    inside = (x >= low) & (x <= high)
+    place = where(inside, (x - low) * bins / (high - low), 0).long().clamp(max=bins - 1)
+    return x.new_zeros(bins).index_add(0, place, inside.to(x.dtype))
+
+
 def _runs(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Of runs of equal rows: each one's first row, each row's run, and each one's length."""
     differs = x != x.roll(1, 0)

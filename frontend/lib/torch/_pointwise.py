@@ -152,6 +152,11 @@ def pow(input: Any, exponent: Any) -> Tensor:
 
 
 @op
+def float_power(input: Any, exponent: Any) -> Tensor:
+    return pow(*[x.double() if isinstance(x, Tensor) else x for x in (input, exponent)])
+
+
+@op
 def square(input: Tensor) -> Tensor:
     return pow(input, 2)
 

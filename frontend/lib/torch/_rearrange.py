@@ -5,7 +5,7 @@ from typing import Any
 import _prim
 
 from ._checks import as_int, as_ints, as_shape, axes, axis, conform, require, require_rank
-from ._creation import arange, positions
+from ._creation import arange, finish, ones, positions
 from ._gather import take_rows
 from ._join import cat
 from ._op import op
@@ -112,6 +112,18 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
 @op
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     return input.masked_fill(_offsets("triu", input) < diagonal, 0)
+
+
+def tril_indices(
+    row: int, col: int, offset: int = 0, *, dtype: Any = int, **options: Any
+) -> Tensor:
+    return finish(tril(ones(row, col), offset).nonzero().t().to(dtype), **options)
+
+
+def triu_indices(
+    row: int, col: int, offset: int = 0, *, dtype: Any = int, **options: Any
+) -> Tensor:
+    return finish(triu(ones(row, col), offset).nonzero().t().to(dtype), **options)
 
 
 @op

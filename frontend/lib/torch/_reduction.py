@@ -12,7 +12,7 @@ from ._dtype import as_dtype
 from ._math import guarded_sqrt
 from ._op import op, real_op
 from ._pointwise import maximum, minimum
-from ._promotion import as_tensor_of, orderable, summing_type, widen, widen_half
+from ._promotion import as_tensor_of, floating_type, orderable, summing_type, widen, widen_half
 from ._tensor import Tensor
 from ._views import rearranged
 from .autograd import Function
@@ -264,3 +264,20 @@ def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
 @op
 def trace(input: Tensor) -> Tensor:
     return sum(input.diagonal())
+
+
+@op
+def cov(input: Tensor, *, correction: int = 1) -> Tensor:
+    x = widen(input if input.dim() > 1 else input[None])
+    centred = x - mean_over(x, [1])
+    result = as_tensor_of(centred @ centred.t() / (x.size(1) - correction), floating_type(input))
+    return result[0, 0] if _prim.proves(len(x) == 1) else result
+
+
+@op
+def corrcoef(input: Tensor) -> Tensor:
+    covariance = cov(input)
+    if not covariance.dim():
+        return covariance / covariance
+    deviation = covariance.diagonal().sqrt()
+    return (covariance / deviation / deviation[:, None]).clamp(-1, 1)

@@ -260,12 +260,14 @@ class Tensor(autograd.Differentiable):
     def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor:
         return _views.unfold(self, dimension, size, step)
 
-    def repeat(self, *repeats: Any) -> Tensor:
-        if len(_checks.as_ints(repeats)) < self.dim():
-            raise RuntimeError(
-                f"repeat: {_checks.as_ints(repeats)} has too few counts for {list(self.shape)}"
-            )
-        return torch.tile(self, *repeats)
+    def repeat(self, *sizes: Any, repeats: Any = None) -> Tensor:
+        counts = _checks.as_ints(sizes or [repeats])
+        if len(counts) < self.dim():
+            raise RuntimeError(f"repeat: {counts} has too few counts for {list(self.shape)}")
+        return torch.tile(self, counts)
+
+    def resize(self, *sizes: Any) -> Tensor:
+        return _views.reshape(self, *sizes)
 
     def where(self, condition: Tensor, other: Any) -> Tensor:
         return torch.where(condition, self, other)

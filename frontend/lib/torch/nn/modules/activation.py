@@ -6,6 +6,7 @@ from ... import _creation
 from ..._tensor import Tensor
 from .. import functional as F
 from ..parameter import Parameter
+from .attention import MultiheadAttention as MultiheadAttention
 from .module import Module
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from ..._loss import reduction_of
 from ..._tensor import Tensor
 from .. import functional as F
+from .ctc import CTCLoss as CTCLoss
 from .module import Module
 
 
