@@ -130,10 +130,15 @@ static void enter_slot(Planner *planner, const IrNode *loop, Slot *slots, int in
     const PlanRef *layout = plan_layout_of(planner, first);
     Slot *slot = &slots[index];
     slot->varies = varies_with(loop, &ir_carried(loop, index)->type);
-    if (layout && ref_has_unit_rows(layout) &&
-        inherit(planner, slots, index, first, plan_now(planner) + 1))
+    /* The state of a convolutional cell stays channels-last, as its next value comes. */
+    const PlanRef *next = plan_expected_layout(planner, ir_operand(loop->blocks[0]->last, index));
+    if (next && !slot->varies && !ref_has_unit_rows(next))
+        slot->ref = plan_allocate(planner, &first->type, next);
+    else if (layout && ref_has_unit_rows(layout) &&
+             inherit(planner, slots, index, first, plan_now(planner) + 1))
         return;
-    make_slot(planner, slots, index, loop->results.items[index]);
+    else
+        make_slot(planner, slots, index, loop->results.items[index]);
     PlanRef to = slot_for(planner, slot, &first->type);
     if (slot->varies)
         plan_reserve(planner, &to);

@@ -131,6 +131,10 @@ bool plan_find_destination(Planner *planner, const IrValue *value, Need need, co
 /* That, or else fresh memory. */
 PlanRef plan_destination(Planner *planner, const IrValue *value, Need need, const PlanRef *like);
 
+/* order.c: each gives a reference to pass as `like`, or NULL. */
+const PlanRef *plan_leading_layout(Planner *planner, const IrType *type); /* among the operands */
+const PlanRef *plan_expected_layout(Planner *planner, const IrValue *value); /* not yet planned */
+
 /* layout.c */
 void plan_layout(Planner *planner, const IrNode *node);
 bool plan_may_append(Planner *planner, const IrNode *concat); /* to its first part, in the heap */

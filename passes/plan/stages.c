@@ -80,26 +80,6 @@ static void add_member(Schedule *schedule, const IrNode *node) {
     schedule->sweeps = sweeps > schedule->sweeps ? sweeps : schedule->sweeps;
 }
 
-/* The input whose order of axes a result should keep: the first that moves along the most. */
-static const PlanRef *leading_layout(const Schedule *schedule, const IrType *type) {
-    const PlanRef *leader = NULL;
-    int most = 0;
-    for (int i = 0; i < schedule->items.count; i++) {
-        const Home *home = schedule->items.items[i]->input;
-        if (!home || home->kind != HOME_MEMORY || !home->ref.buffer)
-            continue;
-        int moving = 0;
-        for (int k = 0; k < type->rank; k++)
-            moving += !size_is(type->shape[k], 1) && !size_is(home->ref.type.shape[k], 1) &&
-                      !size_is(home->ref.strides[k], 0);
-        if (moving > most) {
-            most = moving;
-            leader = &home->ref;
-        }
-    }
-    return leader;
-}
-
 static void place(Schedule *schedule, Output *output, const PlanRef *ref) {
     Planner *planner = schedule->planner;
     output->ref = *ref;
@@ -115,7 +95,7 @@ static void add_output(Schedule *schedule, const IrValue *inside, const IrValue 
     Output output = {.item = map_get(&schedule->item_of, inside), .value = outside};
     PlanRef wanted;
     if (plan_find_destination(planner, outside, NEED_ELEMENTWISE,
-                              leading_layout(schedule, &outside->type), &wanted))
+                              plan_leading_layout(planner, &outside->type), &wanted))
         place(schedule, &output, &wanted);
     VEC_PUSH(planner->arena, &schedule->outputs, output);
 }
@@ -151,7 +131,8 @@ static void place_other_outputs(Schedule *schedule) {
         const PlanRef *dying = may_overwrite && output->sweep == schedule->sweeps - 1
                                    ? dying_input(planner, type)
                                    : NULL;
-        PlanRef ref = dying ? *dying : plan_allocate(planner, type, leading_layout(schedule, type));
+        PlanRef ref =
+            dying ? *dying : plan_allocate(planner, type, plan_leading_layout(planner, type));
         place(schedule, output, &ref);
     }
 }
@@ -220,9 +201,9 @@ static void choose_stash(Schedule *schedule, Item *item) {
     }
     if (spare)
         spare->is_stash = true;
-    item->stash =
-        spare ? spare->ref
-              : plan_allocate(schedule->planner, item->type, leading_layout(schedule, item->type));
+    item->stash = spare ? spare->ref
+                        : plan_allocate(schedule->planner, item->type,
+                                        plan_leading_layout(schedule->planner, item->type));
 }
 
 static int step_for(Schedule *schedule, Item *item, int sweep);
