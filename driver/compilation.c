@@ -163,6 +163,8 @@ PassOptions driver_pass_options(Compilation *compilation, RnncEngine engine) {
         .threads = true,
         .vector_bytes = engine == RNNC_ENGINE_VM ? codegen_bytecode_vector_bytes()
                                                  : compilation->target.vector_bytes,
+        .multiplies_pairs =
+            engine != RNNC_ENGINE_VM && compilation->target.architecture == TARGET_X86_64,
         .weight_type = (DType)compilation->options.weight_type,
         .print_after = compilation->options.print_after,
         .log = &compilation->log,

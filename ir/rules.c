@@ -139,7 +139,8 @@ static const char *product_rule(const IrNode *node, const IrType *result) {
     int batch = node->batch;
     int depth = node->depth;
     REQUIRE(batch >= 0 && depth >= 0 && batch <= a->rank - depth, "too few axes");
-    REQUIRE(result->dtype == a->dtype, WRONG_RESULT);
+    bool in_pairs = node->op == OP_PACKED_MATMUL && a->dtype == DTYPE_I16;
+    REQUIRE(result->dtype == (in_pairs ? DTYPE_F32 : a->dtype), WRONG_RESULT);
     if (node->op == OP_PACK) {
         REQUIRE(a->rank == batch + depth + 1 &&
                     is_packing(node, result, a->shape, a->shape + batch, a->shape[a->rank - 1]),
@@ -149,7 +150,16 @@ static const char *product_rule(const IrNode *node, const IrType *result) {
     const IrType *b = input(node, 1);
     int rows = a->rank - depth;
     REQUIRE(result->rank == rows + 1 && same_axes(result->shape, a->shape, rows), WRONG_RESULT);
+    if (in_pairs) {
+        REQUIRE(depth == 1 && b->dtype == DTYPE_I8, "the operands do not fit");
+        Size pairs =
+            size_exact_quotient(a->shape[rows], size_constant(result->shape[rows]->pool, 2));
+        REQUIRE(pairs && is_packing(node, b, a->shape, &pairs, size_times(result->shape[rows], 2)),
+                "the operands do not fit");
+        return NULL;
+    }
     if (node->op == OP_PACKED_MATMUL) {
+        REQUIRE(dtype_is_float(a->dtype), "the operands do not fit");
         REQUIRE(is_packing(node, b, a->shape, a->shape + rows, result->shape[rows]),
                 "the operands do not fit");
         return NULL;

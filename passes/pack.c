@@ -72,32 +72,71 @@ static IrValue *emit_like(IrBuilder *builder, const IrNode *product, Op op,
     return value;
 }
 
-static IrValue *multiply_packed(IrBuilder *builder, const IrNode *product, IrValue *b,
-                                int vector_bytes) {
-    IrType result = ir_result(product)->type;
-    Size width = ir_int(builder, 2 * vector_bytes / dtype_bytes(result.dtype));
+static IrValue *pack(IrBuilder *builder, const IrNode *product, IrValue *b, int columns) {
+    Size width = ir_int(builder, columns);
     IrType packed = b->type;
     for (int k = packed.rank - 1; k > product->batch; k--)
         packed.shape[k] = packed.shape[k - 1];
-    packed.shape[product->batch] = size_ceil_div(result.shape[result.rank - 1], width);
+    packed.shape[product->batch] = size_ceil_div(b->type.shape[b->type.rank - 1], width);
     packed.shape[packed.rank++] = width;
-    IrValue *panels = emit_like(builder, product, OP_PACK, &b, packed);
+    return emit_like(builder, product, OP_PACK, &b, packed);
+}
+
+static IrValue *multiply_packed(IrBuilder *builder, const IrNode *product, IrValue *b,
+                                int vector_bytes) {
+    IrType result = ir_result(product)->type;
+    IrValue *panels = pack(builder, product, b, 2 * vector_bytes / dtype_bytes(result.dtype));
     return emit_like(builder, product, OP_PACKED_MATMUL,
                      (IrValue *[]){ir_operand(product, 0), panels}, result);
 }
 
-/* Symmetric, with one scale per column of the result. */
-static IrValue *multiply_quantised(IrBuilder *builder, const IrNode *product, int vector_bytes) {
-    IrValue *b = ir_operand(product, 1);
+typedef struct {
+    IrValue *steps, *scale;
+} Quantised;
+
+/* Symmetric, with one scale for all that `axes` span. */
+static Quantised quantise(IrBuilder *builder, IrValue *x, unsigned axes, DType dtype) {
     IrType single = {.dtype = DTYPE_F32};
-    IrValue *largest = ir_reduce(builder, OP_REDUCE_MAX, ir_unary(builder, OP_ABS, b),
-                                 axis_range(product->batch, product->depth));
-    IrValue *scale = ir_binary(builder, OP_DIV, largest, ir_full_of(builder, single, INT8_MAX));
-    scale = ir_binary(builder, OP_MAX, scale, ir_full_of(builder, single, FLT_MIN));
-    IrValue *steps = ir_unary(builder, OP_ROUND, ir_binary(builder, OP_DIV, b, scale));
-    IrValue *sum =
-        multiply_packed(builder, product, ir_cast(builder, steps, DTYPE_I8), vector_bytes);
-    scale = drop_axes(builder, scale, product->batch, product->depth);
+    IrValue *most = ir_full_of(builder, single, dtype == DTYPE_I8 ? INT8_MAX : INT16_MAX);
+    IrValue *largest = ir_reduce(builder, OP_REDUCE_MAX, ir_unary(builder, OP_ABS, x), axes);
+    IrValue *scale = ir_binary(builder, OP_MAX, ir_binary(builder, OP_DIV, largest, most),
+                               ir_full_of(builder, single, FLT_MIN));
+    IrValue *steps = ir_unary(builder, OP_ROUND, ir_binary(builder, OP_DIV, x, scale));
+    return (Quantised){ir_cast(builder, steps, dtype), scale};
+}
+
+/* Rounding each row of the left operand takes as long as a small product does. */
+static bool pairs_pay(const IrNode *product, const PassOptions *options) {
+    enum { LEAST_WEIGHTS = 1 << 14 };
+    const IrType *b = &ir_operand(product, 1)->type;
+    return options->multiplies_pairs && b->rank == 2 && product->depth == 1 &&
+           ir_static_count(b) >= LEAST_WEIGHTS && b->shape[0]->value % 2 == 0;
+}
+
+/* The left operand is rounded to i16, which is far finer than the weights. */
+static IrValue *multiply_in_pairs(IrBuilder *builder, const IrNode *product, IrValue *b,
+                                  int vector_bytes) {
+    IrValue *a = ir_operand(product, 0);
+    Quantised left = quantise(builder, a, 1U << (a->type.rank - 1), DTYPE_I16);
+    Size pairs = ir_int(builder, b->type.shape[0]->value / 2);
+    Size columns = b->type.shape[1];
+    Size row = size_add(size_times(ir_axis(builder, 0), 2), ir_axis(builder, 2));
+    b = ir_view(builder, b, 3, (Size[]){pairs, columns, ir_int(builder, 2)},
+                (Size[]){row, ir_axis(builder, 1)});
+    b = ir_reshape(builder, b, 2, (Size[]){pairs, size_times(columns, 2)});
+    IrValue *panels = pack(builder, product, b, vector_bytes); /* two vectors of pairs */
+    IrValue *sum = emit_like(builder, product, OP_PACKED_MATMUL, (IrValue *[]){left.steps, panels},
+                             ir_result(product)->type);
+    return ir_binary(builder, OP_MUL, sum, left.scale);
+}
+
+static IrValue *multiply_quantised(IrBuilder *builder, const IrNode *product,
+                                   const PassOptions *options) {
+    Quantised b = quantise(builder, ir_operand(product, 1),
+                           axis_range(product->batch, product->depth), DTYPE_I8);
+    IrValue *sum = (pairs_pay(product, options) ? multiply_in_pairs : multiply_packed)(
+        builder, product, b.steps, options->vector_bytes);
+    IrValue *scale = drop_axes(builder, b.scale, product->batch, product->depth);
     return ir_binary(builder, OP_MUL, sum, across_rows(builder, product, scale));
 }
 
@@ -108,7 +147,7 @@ static IrValue *lower(IrBuilder *builder, const IrNode *product, const PassOptio
     bool is_single = b->type.dtype == DTYPE_F32;
     const IrNode *cast = ir_defined_by(b, OP_CAST);
     if (is_single && passes_is_constant(b) && options->weight_type == DTYPE_I8)
-        return multiply_quantised(builder, product, options->vector_bytes);
+        return multiply_quantised(builder, product, options);
     if (is_single && cast && dtype_is_half(ir_operand(cast, 0)->type.dtype))
         b = ir_operand(cast, 0);
     else if (is_single && passes_is_constant(b))

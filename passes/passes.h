@@ -8,6 +8,7 @@ typedef struct {
     bool optimise;           /* false runs only the passes that lowering needs */
     bool threads;            /* whether the engine runs parallel statements side by side */
     int vector_bytes;        /* 16, 32 or 64; a packed panel is two vectors wide */
+    bool multiplies_pairs;   /* whether the engine has a packed_matmul of i16 by i8 */
     DType weight_type;       /* how packed f32 weights are stored: F32, F16, BF16 or I8 */
     const char *print_after; /* a pass's name, "all" or NULL */
     Text *log;               /* receives what print_after asks for */

@@ -93,6 +93,12 @@ static int longest_axis(const Size *shape, int count) {
     return longest;
 }
 
+static int64_t panel_columns(const PlanStatement *product) {
+    const IrType *packed = &product->refs.items[1].type;
+    bool in_pairs = product->refs.items[0].type.dtype == DTYPE_I16;
+    return packed->shape[packed->rank - 1]->value / (in_pairs ? 2 : 1);
+}
+
 static Cut choose_cut(const Planner *planner, const PlanStatement *statement) {
     const PlanNest *nest = statement->nest;
     if (nest) {
@@ -105,7 +111,7 @@ static Cut choose_cut(const Planner *planner, const PlanStatement *statement) {
         plan_estimate(ir_element_count(planner->pool, packed)) * dtype_bytes(packed->dtype);
     if (statement->batch == 0 && bytes >= COLUMN_SPLIT_BYTES &&
         plan_estimate(packed->shape[0]) >= 2 * PANELS_PER_SHARE)
-        return (Cut){result->rank - 1, PANELS_PER_SHARE * packed->shape[packed->rank - 1]->value};
+        return (Cut){result->rank - 1, PANELS_PER_SHARE * panel_columns(statement)};
     int axis = longest_axis(result->shape, result->rank - 1);
     return (Cut){axis, axis >= statement->batch && axis == result->rank - 2 ? ROWS_PER_SHARE : 1};
 }
@@ -120,7 +126,7 @@ static PlanStatement *sliced(Planner *planner, const PlanStatement *whole, int a
         share->nest = arena_copy(planner->arena, whole->nest, sizeof *whole->nest);
         share->nest->shape[axis] = count;
     } else if (axis == refs[2].type.rank - 1) {
-        Size width = refs[1].type.shape[refs[1].type.rank - 1];
+        Size width = number(planner, panel_columns(whole));
         refs[1] = ref_slice(&refs[1], 0, size_div(first, width), size_ceil_div(count, width));
         refs[2] = ref_slice(&refs[2], axis, first, count);
         return share;
