@@ -9,6 +9,10 @@
 /* What loops may spend before they are left to run time. */
 enum { MAX_LOOP_STEPS = 1 << 20, MAX_LOOP_BYTES = 1 << 29, MAX_CALL_ARGUMENTS = 16 };
 
+/* The operations that one evaluation may do, and the elements that it may hold, beyond a multiple
+ * of the elements of the constants that it reads. */
+static const double MAX_WORK = 0x1p32, MAX_ELEMENTS = 0x1p28, PER_CONSTANT = 16;
+
 /* A tensor whose elements are known. */
 typedef struct {
     RtArray array;
@@ -22,8 +26,9 @@ typedef struct {
     const IrValue *goal;
     bool read_globals;
     Arena *scratch;
-    Map known;   /* value -> Known, or for a size its symbol -> a constant Size */
-    int steps;   /* of all loops */
+    Map known; /* value -> Known, or for a size its symbol -> a constant Size */
+    int steps; /* of all loops */
+    double work, constants;
     void *saved; /* memory for the goal, in the module's arena */
 } Evaluator;
 
@@ -360,8 +365,42 @@ static bool run_forwarding(Evaluator *evaluator, const IrNode *node) {
     return true;
 }
 
+static double element_count(Evaluator *evaluator, const IrValue *value) {
+    double count = 1;
+    for (int axis = 0; axis < value->type.rank; axis++)
+        count *= (double)integer(evaluator, value->type.shape[axis]);
+    return count;
+}
+
+/* False if the node is more than the budget has left. */
+static bool spend(Evaluator *evaluator, const IrNode *node) {
+    if (node->op == OP_CONSTANT || (node->op == OP_LOAD && !node->global->varying))
+        evaluator->constants += element_count(evaluator, ir_result(node));
+    bool is_free = node->op == OP_VIEW || op_info(node->op)->class > OP_CLASS_CALL ||
+                   (op_info(node->op)->class == OP_CLASS_SOURCE && node->op != OP_EMPTY);
+    if (is_free)
+        return true;
+    double made = 0, read = 0;
+    for (int i = 0; i < node->results.count; i++)
+        made += element_count(evaluator, node->results.items[i]);
+    bool writes = node->op == OP_UPDATE || node->op == OP_ACCUMULATE; /* mostly in place */
+    for (int i = writes; i < node->operands.count; i++)
+        read += element_count(evaluator, ir_operand(node, i));
+    if (node->op == OP_MATMUL) {
+        const Known *b = known(evaluator, ir_operand(node, 1));
+        read = element_count(evaluator, ir_operand(node, 0)) * (double)b->shape[b->rank - 1];
+    }
+    evaluator->work += read + (writes ? 0 : made);
+    double held = (double)arena_footprint(evaluator->scratch) / sizeof(float);
+    double earned = PER_CONSTANT * evaluator->constants;
+    return evaluator->work <= MAX_WORK + earned &&
+           held + made + (node->op == OP_CALL ? read : 0) <= MAX_ELEMENTS + earned;
+}
+
 static bool run_node(Evaluator *evaluator, const IrNode *node) {
     int64_t item = 0;
+    if (!spend(evaluator, node))
+        return false;
     switch (node->op) {
     case OP_SIZE:
         bind_size(evaluator, ir_result(node), integer(evaluator, node->sizes.items[0]));
@@ -424,8 +463,12 @@ static bool reach_goal(void *data) {
                  (demands.stack.count == count && !run_node(evaluator, value->node)))
             return false;
     }
-    if (!evaluator->saved)
-        copy_as(evaluator, evaluator->goal, known(evaluator, evaluator->goal));
+    if (evaluator->saved)
+        return true;
+    if (element_count(evaluator, evaluator->goal) >
+        MAX_ELEMENTS + PER_CONSTANT * evaluator->constants)
+        return false;
+    copy_as(evaluator, evaluator->goal, known(evaluator, evaluator->goal));
     return true;
 }
 

@@ -30,7 +30,8 @@ bool passes_run_named(IrModule *module, const char *names, const PassOptions *op
                       Diag *diag);
 
 /* The dense elements of a value of static shape that depends on constants alone, computed without
- * changing the IR; else NULL. A filled global counts as a constant only if `read_globals`. */
+ * changing the IR; else NULL, as also past a budget of work and memory. A filled global counts as a
+ * constant only if `read_globals`. */
 const void *passes_evaluate(IrModule *module, const IrValue *value, bool read_globals);
 
 /* Whether constant folding will make a constant of this value, if it is not one yet. */

@@ -1,6 +1,7 @@
 """Gradients as PyTorch users ask for them, and training inside a compiled model."""
 
 import pytest
+from harness import ROOT
 
 LEARNER = """
 class Learner(nn.Module):
@@ -170,3 +171,8 @@ def test_a_gradient_inside_a_loop_may_not_reach_its_past(harness):
         return total
     """
     harness.check_error("f", "x=f32[T,3], w=f32[3]", "earlier steps", source=source)
+
+
+def test_the_example_of_the_manual(harness):
+    source = (ROOT / "docs" / "gradients.md").read_text().split("```")[1].removeprefix("python")
+    harness.check("Learner()", "f32[T,B,3], f32[T,B,3]", source, calls=3, engines=["vm"])
