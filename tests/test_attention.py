@@ -1,10 +1,11 @@
 """Attention under PyTorch's names and Keras'."""
 
 import math
+import re
 
 import pytest
 import torch
-from harness import all_of
+from harness import all_of, rnnc
 
 # The last is longer than a block of queries, and no multiple of one.
 SIZES = [{"B": 2, "T": 5, "S": 9}, {"B": 1, "T": 1, "S": 1}, {"B": 2, "T": 203, "S": 150}]
@@ -57,6 +58,18 @@ def test_keras_attention_with_a_soft_cap(harness):
         "f32[B,T,2,4]",
         oracle=lambda x: keras_attention(x, x, x, cap=1.5),
     )
+
+
+@pytest.mark.parametrize("options", ["", "is_causal=True", "mask=mask"])
+def test_memory_is_linear_in_the_length(harness, options):
+    call = f"lambda x, mask: ops.dot_product_attention(x, x, x, {options})"
+    model = harness.model(call, "f32[1,T,2,8], bool[T,T]", oracle=keras_attention)
+
+    def workspace(length):
+        report = rnnc("inspect", *model.target("vm"), "--size", f"T={length}").stdout
+        return int(re.search(r"workspace bytes\s+(\d+)", report)[1])
+
+    assert 0 < workspace(100_000) <= 10.1 * workspace(10_000)
 
 
 def test_half_precision(harness):

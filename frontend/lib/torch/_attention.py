@@ -1,7 +1,6 @@
 """Attention, a block of queries at a time, so that memory is linear in the sequence length."""
 
 from collections.abc import Callable
-from typing import Any
 
 import _prim
 
@@ -12,7 +11,7 @@ from ._promotion import as_tensor_of, operands
 from ._tensor import Tensor
 from ._views import strip
 
-_MOST_QUERIES_AT_ONCE = 96
+_BLOCK = 48  # queries
 
 
 def share_heads(op: str, query: Tensor, x: Tensor) -> Tensor:
@@ -35,6 +34,10 @@ def _spread(op: str, name: str, x: Tensor | None, shape: list[int]) -> Tensor | 
     for have, want in zip(list(x.shape), shape[len(shape) - x.dim() :]):
         require(is_one(have) or have == want, message, list(x.shape), shape)
     return _prim.expand(x, shape)
+
+
+def _rows(x: Tensor, first: int, count: int) -> Tensor:
+    return strip(x, x.dim() - 2, first, count)
 
 
 class Attention:
@@ -79,44 +82,43 @@ class Attention:
         }
         self.causal, self.adjust = causal, adjust
 
-    def scores(self, first: int, count: int) -> Tensor:
-        def rows(x: Any) -> Any:
-            return None if x is None else strip(x, x.dim() - 2, first, count)
-
-        scores = _prim.matmul(rows(self.query), self.key.mT, self.key.dim() - 2, 1)
-        scores = self.adjust(scores, **{name: rows(mask) for name, mask in self.masks.items()})
+    def scores(self, first: int, count: int, keys: int) -> Tensor:
+        """Of `count` queries from `first` on, for the first `keys` keys."""
+        masks = {
+            name: None
+            if mask is None
+            else strip(_rows(mask, first, count), mask.dim() - 1, 0, keys)
+            for name, mask in self.masks.items()
+        }
+        query, key = _rows(self.query, first, count), _rows(self.key, 0, keys)
+        scores = self.adjust(_prim.matmul(query, key.mT, key.dim() - 2, 1), **masks)
         if self.causal:
             positions = arange(count).int()[:, None] + first
-            scores = where(arange(scores.size(-1)).int() <= positions, scores, -INFINITY)
+            scores = where(arange(keys).int() <= positions, scores, -INFINITY)
         return scores
 
     def _block(self, first: int, count: int, blind_is_zero: bool) -> Tensor:
-        scores = self.scores(first, count)
+        keys = self.key.size(-2)
+        if self.causal:
+            keys = _prim.minimum(keys, first + count)
+        scores = self.scores(first, count, keys)
         last = [scores.dim() - 1]
         peak = _prim.reduce("max", scores.detach(), last)
         weights = (scores - where(peak == -INFINITY, 0, peak)).exp()
         total = _prim.reduce("sum", weights, last)
         if blind_is_zero:
             total = where(total == 0, 1, total)
-        return _prim.matmul(weights, self.value, scores.dim() - 2, 1) / total
+        return _prim.matmul(weights, _rows(self.value, 0, keys), scores.dim() - 2, 1) / total
 
     def result(self, blind_is_zero: bool = True) -> Tensor:
         """A query that may look at no key gives zeros, or else NaN."""
         rows = self.query.size(-2)
-        if _prim.proves(rows <= _MOST_QUERIES_AT_ONCE):
+        if _prim.proves(rows <= _BLOCK):
             return as_tensor_of(self._block(0, rows, blind_is_zero), self.kind)
-        # The blocks are of one size, for which the last may overlap the one before it.
-        blocks = (rows + _MOST_QUERIES_AT_ONCE - 1) // _MOST_QUERIES_AT_ONCE
-        count = _prim.minimum(
-            (rows + blocks - 1) // _prim.maximum(blocks, 1), _MOST_QUERIES_AT_ONCE
-        )
-        count = _prim.maximum(count, 0)
         y = self.value.new_empty([*self.query.shape[:-1], self.value.size(-1)])
-        for block in range(blocks):
-            first = _prim.minimum(block * count, rows - count)
-            _prim.assign(
-                strip(y, y.dim() - 2, first, count), self._block(first, count, blind_is_zero)
-            )
+        for first in range(0, rows, _BLOCK):
+            count = _prim.minimum(rows - first, _BLOCK)
+            _prim.assign(_rows(y, first, count), self._block(first, count, blind_is_zero))
         return as_tensor_of(y, self.kind)
 
 

@@ -48,9 +48,9 @@ def normalise_groups(
         # Channel by channel first, so that the long sums are vectors in either layout. A group's
         # variance is that between its channels plus that within them.
         centred, channel_means, channel_variances = moments(x, spatial)
-        offsets, mean, _ = moments(_prim.reshape(channel_means, grouped), members)
         # What rounding took from a large mean would otherwise count as spread between channels.
         lost = _prim.reshape(mean_over(centred.detach(), spatial), grouped)
+        offsets, mean, _ = moments(_prim.reshape(channel_means, grouped), members)
         between = moments(offsets + lost, members)[2]
         within = mean_over(_prim.reshape(channel_variances, grouped), members)
         scale = (between + within + eps).rsqrt()

@@ -133,7 +133,7 @@ class MultiheadAttention(Module):
         y = self.out_proj(y.transpose(1, 2).flatten(2))
         weights = None
         if need_weights:
-            weights = attention.scores(0, query.size(2)).softmax(-1)
+            weights = attention.scores(0, query.size(2), key.size(2)).softmax(-1)
             weights = (weights.mean(1) if average_attn_weights else weights).to(y.dtype)
         if not batched:
             return y[0], None if weights is None else weights[0]
