@@ -80,6 +80,7 @@ Value emit_splat(Emitter *e, Value scalar, int lanes); /* gives a vector back un
 Value emit_lane(Emitter *e, Value vector, int lane);
 Value emit_with_lane(Emitter *e, Value vector, int lane, Value scalar);
 Value emit_shuffle(Emitter *e, Value a, Value b, const int *picks, int lanes);
+Value emit_concat(Emitter *e, Value a, Value b); /* of one type */
 Value emit_slice(Emitter *e, Value vector, int first, int step, int lanes);
 Value emit_pad(Emitter *e, Value value, Value filler, int lanes); /* with a constant scalar */
 

@@ -46,6 +46,22 @@ int lower_access_cost(const Strided *ref, Value stride, bool is_store, int lanes
 /* A number that `size` is always a multiple of; 0 if it is 0. */
 int64_t lower_known_factor(Size size);
 
+/* transpose.c */
+
+enum { CROSSING_ROWS = 16 }; /* a cache line of four-byte elements */
+
+/* A block of a reference that has stride 1 along `across`, but is wanted along `along`. */
+typedef struct {
+    int along, across;
+    int lanes;  /* its extent along the first; a whole number of registers */
+    Value rows; /* along the second; at most CROSSING_ROWS */
+} Crossing;
+
+/* A copy on the stack of the block at `position`, with stride 1 along `along`. Inside the block it
+ * stands in for `ref`, whose elements have four bytes. */
+Strided lower_transposed_copy(Emitter *e, const Strided *ref, const Value *position,
+                              Crossing crossing);
+
 /* pointwise.c. `dtype` is that of the operands; for a select, of the choices. */
 Value lower_pointwise(Emitter *e, Op op, DType dtype, const Value *operands);
 Value lower_number(Emitter *e, DType dtype, Scalar number);

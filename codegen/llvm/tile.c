@@ -38,11 +38,8 @@ static bool is_dealt(const Tile *tile) {
 static Value widen_and_deal(Emitter *e, Value halves) {
     int lanes = emit_lanes(halves);
     Value pairs = LLVMBuildBitCast(e->builder, halves, emit_vector_type(e->i32, lanes / 2), "");
-    int picks[MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        picks[lane] = lane;
     Value even = emit_shift(e, pairs, 16);
-    return emit_bits(e, emit_shuffle(e, even, emit_mask(e, pairs, -0x10000), picks, lanes), e->f32);
+    return emit_bits(e, emit_concat(e, even, emit_mask(e, pairs, -0x10000)), e->f32);
 }
 
 static Value undeal(Emitter *e, Value sums) {

@@ -221,6 +221,11 @@ Value emit_shuffle(Emitter *e, Value a, Value b, const int *picks, int lanes) {
     return LLVMBuildShuffleVector(e->builder, a, b, LLVMConstVector(mask, (unsigned)lanes), "");
 }
 
+Value emit_concat(Emitter *e, Value a, Value b) {
+    return LLVMBuildShuffleVector(e->builder, a, b, emit_lane_numbers(e->i32, 2 * emit_lanes(a)),
+                                  "");
+}
+
 Value emit_slice(Emitter *e, Value vector, int first, int step, int lanes) {
     if (lanes == 1)
         return emit_lane(e, vector, first);

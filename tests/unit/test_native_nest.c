@@ -2,6 +2,7 @@
 #include "tests/unit/native_rig.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { LONGEST = 140 };
 
@@ -147,6 +148,38 @@ START_TEST(columns_are_reduced) {
     sweep_lengths(&(Kernel){build_centre, check_centre}, true);
 }
 
+/* y = x * x, where x is laid out the other way round. The variant is the other axis's length,
+ * negated where y is dense along that axis. */
+static void build_turn(Rig *rig, Size length, int other) {
+    Size shape[] = {rig_constant(rig, abs(other)), length};
+    Size by_row[] = {length, rig_constant(rig, 1)};
+    Size by_column[] = {by_row[1], shape[0]};
+    rig_nest(rig, 2, 0, shape);
+    rig_stage(rig, false);
+    int x = rig_load(rig, rig_ref(rig, DTYPE_F32, 2, shape, other < 0 ? by_row : by_column, NULL));
+    rig_store(rig, rig_ref(rig, DTYPE_F32, 2, shape, other < 0 ? by_column : by_row, NULL),
+              rig_step(rig, OP_MUL, DTYPE_F32, x, x));
+}
+
+static void check_turn(Rig *rig, int length, int other) {
+    int rows = other < 0 ? length : other;
+    int columns = other < 0 ? -other : length;
+    const float *x = filled(rig, 0, rows * columns);
+    const float *y = rig_memory(rig, 1, (int64_t)rows * columns);
+    rig_run(rig);
+    int wrong = 0;
+    for (int i = 0; i < rows * columns; i++) {
+        int mirrored = i % columns * rows + i / columns;
+        wrong += y[i] != x[mirrored] * x[mirrored];
+    }
+    ck_assert_msg(wrong == 0, "%d by %d", rows, columns);
+}
+
+START_TEST(crossed_layouts_are_transposed) {
+    sweep_lengths(&(Kernel){build_turn, check_turn}, 23);
+    sweep_lengths(&(Kernel){build_turn, check_turn}, -40);
+}
+
 /* A plain f32 sum of these terms stalls far below the answer. */
 START_TEST(long_sums_stay_accurate) {
     for (int target = 0; target < RIG_TARGETS; target++) {
@@ -174,5 +207,5 @@ START_TEST(long_sums_stay_accurate) {
 
 int main(void) {
     return SUITE_RUN("native nests", strided_accesses_stay_in_bounds, rows_are_reduced,
-                     columns_are_reduced, long_sums_stay_accurate);
+                     columns_are_reduced, crossed_layouts_are_transposed, long_sums_stay_accurate);
 }
