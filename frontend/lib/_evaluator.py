@@ -85,8 +85,8 @@ def likely_input(model: Any) -> str:
         own = vars(module)
         if "num_embeddings" in own:
             return "i64[B,T]"
-        if "in_channels" in own:
-            axes = ",".join(["D", "H", "T"][-len(own.get("kernel_size", (1,))) :])
+        if "in_channels" in own and isinstance(own.get("kernel_size"), tuple):
+            axes = ",".join(["D", "H", "T"][-len(own["kernel_size"]) :])
             return f"f32[B,{own['in_channels']},{axes}]"
         for name in ("input_size", "in_features"):
             if name in own:

@@ -41,7 +41,10 @@ class _Alias:
         return _Alias("Union", Union, (other, self))
 
     def __mro_entries__(self, bases: tuple) -> tuple:
-        return (self.__origin__,)
+        # `Generic[T]` may stand before a base that is generic already.
+        classes = [base for base in bases if isinstance(base, type)]
+        is_implied = any([issubclass(base, self.__origin__) for base in classes])
+        return () if is_implied else (self.__origin__,)
 
     def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, self.__args__ if self.__origin__ is Union else self.__origin__)
@@ -97,8 +100,8 @@ ParamSpec = TypeVarTuple = TypeVar
 
 
 class Generic:
-    def __class_getitem__(cls, parameters: object) -> type:
-        return cls
+    def __class_getitem__(cls, parameters: object) -> object:
+        return _Alias("Generic", cls) if cls is Generic else cls
 
 
 class Protocol(Generic): ...
