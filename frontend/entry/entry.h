@@ -19,6 +19,9 @@ typedef struct {
 void weights_bind(Eval *eval, Value model);
 bool model_is_module(Eval *eval, Value model);
 
+/* (path, value) for the attribute dict and each attribute of every module in the model. */
+Values model_places(Eval *eval, Value model);
+
 /* inputs.c */
 
 /* Adds the ports of `function`, and appends the JSON list of its arguments to `nesting`. */

@@ -41,7 +41,7 @@ static void take_column(Eval *eval, Outputs *outputs, Value leaf, const char *pa
 
 static void take_run(Eval *eval, Outputs *outputs, Object *sequence, const char *path) {
     const Run *run = sequence_run(eval, sequence);
-    if (!run->element)
+    if (!run_is_stackable(eval, run))
         run = sequence_run(eval, flow_collect(eval, value_object(sequence)).object);
     outputs->columns = run_rows(eval, run);
     outputs->next_column = 0;

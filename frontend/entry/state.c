@@ -40,11 +40,7 @@ State *state_new(Eval *eval, Value model) {
 /* Declaring the globals. */
 
 static void find_paths(Eval *eval, State *state) {
-    if (!model_is_module(eval, state->model))
-        return;
-    Value named =
-        eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &state->model, 1);
-    Values pairs = value_items(eval, named);
+    Values pairs = model_places(eval, state->model);
     for (int i = pairs.count - 1; i >= 0; i--) {
         const Value *pair = pairs.items[i].object->contents.items;
         if (value_is_object(pair[1]))

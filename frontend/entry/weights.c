@@ -23,6 +23,12 @@ bool model_is_module(Eval *eval, Value model) {
            eval_is_instance(eval, model, eval_library_name(eval, "torch.nn", "Module"));
 }
 
+Values model_places(Eval *eval, Value model) {
+    if (!model_is_module(eval, model))
+        return (Values){0};
+    return value_items(eval, eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &model, 1));
+}
+
 static bool same_view(const View *a, const View *b) {
     for (; a && b && ir_same_type(&a->type, &b->type); a = a->parent, b = b->parent) {
         size_t bytes = a->parent ? (size_t)a->parent->type.rank * sizeof(Size) : 0;
@@ -103,7 +109,18 @@ static bool is_dispensable(const char *name) {
     return strcmp(dot ? dot + 1 : name, "num_batches_tracked") == 0;
 }
 
-static void fill_from_file(Eval *eval, Weights weights) {
+/* A layer from a package that is absent has no parameters, which is the real trouble. */
+static void blame_absent_layer(Eval *eval, Value model, const char *key) {
+    Values places = model_places(eval, model);
+    for (int i = 0; i < places.count; i++) {
+        const Value *pair = places.items[i].object->contents.items;
+        const String *path = pair[0].string;
+        if (pair[1].kind == VALUE_MISSING && strncmp(key, path->bytes, path->length) == 0 && key[path->length] == '.')
+            eval_unsupported(eval, "the layer '%s' cannot be made: %s", path->bytes, pair[1].string->bytes);
+    }
+}
+
+static void fill_from_file(Eval *eval, Value model, Weights weights) {
     Arena *arena = eval->arena;
     Complaint missing = {"missing from the file", {.arena = arena}, 0};
     Complaint extra = {"in the file, but not in the model", {.arena = arena}, 0};
@@ -119,6 +136,8 @@ static void fill_from_file(Eval *eval, Weights weights) {
         const char *type = format_describe_type(arena, found);
         Weight *weight = map_get_string(&by_name, found->name);
         if (!weight) {
+            if (extra.count == 0)
+                blame_absent_layer(eval, model, found->name);
             complain(&extra, found->name, type);
             continue;
         }
@@ -178,7 +197,7 @@ void weights_bind(Eval *eval, Value model) {
     Weights weights = list_weights(eval, model);
     size_t before = arena_footprint(eval->arena);
     if (eval->options->weights)
-        fill_from_file(eval, weights);
+        fill_from_file(eval, model, weights);
     eval->most_bytes += arena_footprint(eval->arena) - before;
     for (int i = 0; i < weights.count; i++) {
         Weight *weight = weights.items[i];

@@ -5,7 +5,8 @@
 
 typedef struct Alias {
     Object *object;
-    const Trap *trap;
+    int64_t side;
+    const Trap *trap; /* which also tells one join from another */
     struct Alias *next;
 } Alias;
 
@@ -103,53 +104,63 @@ Contents *heap_save(Eval *eval, Object *object) {
     return &object->contents;
 }
 
+/* The links from a written object down to one of its sources. */
+typedef struct Descent {
+    const Alias *link;
+    const struct Descent *above;
+} Descent;
+
+/* One join cannot have come from two of its sides at once. */
+static bool is_consistent(const Descent *descent, const Alias *link) {
+    bool is_same_join = false;
+    for (; descent; descent = descent->above) {
+        if (descent->link->trap == link->trap && descent->link->side == link->side)
+            return true;
+        is_same_join |= descent->link->trap == link->trap;
+    }
+    return !is_same_join;
+}
+
 typedef struct {
     Eval *eval;
     const Object *written;
-    Map seen_down, seen_up;
+    const Descent *descent;
+    Map seen;
 } Spoiling;
 
-static bool first_visit(Eval *eval, Map *seen, const Object *object) {
+static void spoil_joins(Spoiling *spoiling, Object *object, const Trap *trap) {
+    Eval *eval = spoiling->eval;
     eval_check_depth(eval);
     eval_spend(eval, 1);
-    if (map_get(seen, object))
-        return false;
-    map_put(eval->arena, seen, object, object);
-    return true;
-}
-
-static void spoil_joins(Spoiling *spoiling, Object *object, const Trap *trap) {
-    if (!first_visit(spoiling->eval, &spoiling->seen_up, object))
+    if (map_get(&spoiling->seen, object))
         return;
+    map_put(eval->arena, &spoiling->seen, object, object);
     if (object != spoiling->written && object->contents.payload.kind != VALUE_TRAP)
-        heap_save(spoiling->eval, object)->payload = (Value){.kind = VALUE_TRAP, .trap = trap};
-    for (const Alias *alias = object->joins; alias; alias = alias->next)
-        spoil_joins(spoiling, alias->object, trap ? trap : alias->trap);
+        heap_save(eval, object)->payload = (Value){.kind = VALUE_TRAP, .trap = trap};
+    for (const Alias *link = object->joins; link; link = link->next) {
+        if (is_consistent(spoiling->descent, link))
+            spoil_joins(spoiling, link->object, trap ? trap : link->trap);
+    }
 }
 
 /* Two objects may be one if they have a source in common. */
-static void spoil_sources(Spoiling *spoiling, Object *object, const Trap *trap) {
-    if (!first_visit(spoiling->eval, &spoiling->seen_down, object))
-        return;
-    spoil_joins(spoiling, object, trap);
-    for (const Alias *alias = object->sources; alias; alias = alias->next)
-        spoil_sources(spoiling, alias->object, trap ? trap : alias->trap);
+static void spoil_sources(Eval *eval, const Object *written, Object *object, const Descent *descent,
+                          const Trap *trap) {
+    spoil_joins(&(Spoiling){.eval = eval, .written = written, .descent = descent}, object, trap);
+    for (const Alias *link = object->sources; link; link = link->next)
+        spoil_sources(eval, written, link->object, &(Descent){link, descent}, trap ? trap : link->trap);
 }
 
 Contents *heap_touch(Eval *eval, Object *object) {
     heap_read(eval, object);
     if (object->sources || object->joins)
-        spoil_sources(&(Spoiling){.eval = eval, .written = object}, object, NULL);
+        spoil_sources(eval, object, object, NULL, NULL);
     return heap_save(eval, object);
 }
 
-static void add_alias(Eval *eval, Alias **list, Object *object, const Trap *trap) {
-    *list = arena_copy(eval->arena, &(Alias){object, trap, *list}, sizeof(Alias));
-}
-
-void heap_link(Eval *eval, Object *join, Object *source, const Trap *trap) {
-    add_alias(eval, &join->sources, source, trap);
-    add_alias(eval, &source->joins, join, trap);
+void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const Trap *trap) {
+    join->sources = arena_copy(eval->arena, &(Alias){source, side, trap, join->sources}, sizeof(Alias));
+    source->joins = arena_copy(eval->arena, &(Alias){join, side, trap, source->joins}, sizeof(Alias));
 }
 
 const Contents *heap_read(Eval *eval, const Object *object) {

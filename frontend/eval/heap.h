@@ -49,9 +49,9 @@ const Contents *heap_contents(const Changes *changes, const Object *object);
 /* As heap_touch, for a change that no alias of the object could observe. */
 Contents *heap_save(Eval *eval, Object *object);
 
-/* Records that at run time `join` may be the very object `source`. A change to either then leaves
- * the other with `trap` as its payload. */
-void heap_link(Eval *eval, Object *join, Object *source, const struct Trap *trap);
+/* Records that `join` is the very object `source` if the run comes from `side`. A change to either
+ * then leaves the other with `trap` as its payload. */
+void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const struct Trap *trap);
 
 /* The contents, after springing such a trap. */
 const Contents *heap_read(Eval *eval, const Object *object);

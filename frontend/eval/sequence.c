@@ -50,7 +50,7 @@ Values sequence_computed_parts(Eval *eval, Value iterable) {
     Value computed = value_list(eval, NULL, 0);
     for (int i = 0; i < parts.count; i++) {
         Values more = {parts.items + i, 1};
-        if (parts.items[i].kind == VALUE_RUN && !parts.items[i].run->element)
+        if (parts.items[i].kind == VALUE_RUN && !run_is_stackable(eval, parts.items[i].run))
             more = parts_of(
                 eval, flow_collect(eval, sequence_new(eval, VALUE_LIST, more.items, 1)).object);
         splice_parts(eval, &computed.object->contents, computed.object->contents.count, 0, more);

@@ -46,7 +46,7 @@ void sequence_splice(Eval *eval, Object *list, int at, int removed, Values parts
 void sequence_replace(Eval *eval, Object *list, Size start, Size count, Values parts);
 void sequence_store(Eval *eval, Object *list, Size position, Value item);
 
-/* The same parts, but with the runs that have a getter computed into columns. */
+/* The same parts, but with each run that is not stackable computed item by item. */
 Values sequence_computed_parts(Eval *eval, Value iterable);
 
 /* slice.c */

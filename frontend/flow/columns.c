@@ -146,9 +146,6 @@ static IrValue *rows_of(Eval *eval, const Run *run, int column) {
 
 static IrValue *ragged_rows_of(Eval *eval, const Run *run, int column, int axis) {
     Value sizes = run->columns.items[column - 1];
-    if (run->step != 1)
-        eval_unsupported(eval, "a list of run-time length whose tensors differ in size cannot be "
-                               "reversed, or sliced with a step");
     IrValue *x = tensor_read(eval, run->columns.items[column]);
     Size end = size_add(run->start, run->count);
     Size start = ragged_offset(eval, sizes, run->start);
@@ -190,6 +187,15 @@ static IrValues item_columns(Eval *eval, const Pattern *element, const Columns *
 
 static bool is_ragged(const Columns *layout, int column) {
     return column < layout->count && layout->items[column].ragged_axis >= 0;
+}
+
+bool run_is_stackable(Eval *eval, const Run *run) {
+    Columns layout = run->element && run->step != 1 ? columns_of(eval, run->element) : (Columns){0};
+    for (int i = 0; i < layout.count; i++) {
+        if (is_ragged(&layout, i))
+            return false;
+    }
+    return run->element != NULL;
 }
 
 /* The columns of a run, in a layout that may be wider than its own. */

@@ -188,11 +188,10 @@ static Size build_extent(Eval *eval, Extent extent, Supply *supply, bool is_bool
                         is_bool ? eval_size(eval, 1) : NULL);
 }
 
-void pattern_link(Eval *eval, Object *object, const Objects *sources, const Trap *trap) {
+void pattern_link(Eval *eval, Object *object, const Origins *sources, const Trap *trap) {
     for (int i = 0; trap && sources && i < sources->count; i++) {
         eval_spend(eval, 1);
-        if (sources->items[i] != object)
-            heap_link(eval, object, sources->items[i], trap);
+        heap_link(eval, object, sources->items[i].object, sources->items[i].side, trap);
     }
 }
 

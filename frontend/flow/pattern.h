@@ -32,7 +32,12 @@ typedef enum {
     PATTERN_MAYBE,    /* a variable, bound if `extent` is 1, and then like child 0 */
 } PatternKind;
 
-typedef VEC(Object *) Objects;
+typedef struct {
+    Object *object;
+    int64_t side;
+} Origin;
+
+typedef VEC(Origin) Origins;
 
 /* Immutable, but for `sources`. */
 typedef struct Pattern {
@@ -47,7 +52,7 @@ typedef struct Pattern {
     int count;
     bool is_optional;       /* of a maybe: it is None where it is not bound */
     const Contents *layout; /* of an object: its keys */
-    Objects *sources;       /* the mutable objects that it has covered */
+    Origins *sources;       /* the mutable objects that it has covered */
 } Pattern;
 
 /* A pattern for the contents of each object that differs between states of the heap. */
@@ -121,7 +126,7 @@ typedef struct Supply {
 
 Leaves pattern_flatten(Eval *eval, const Pattern *pattern, Value value);
 Value pattern_build(Eval *eval, const Pattern *pattern, Supply *supply);
-void pattern_link(Eval *eval, Object *object, const Objects *sources, const Trap *trap);
+void pattern_link(Eval *eval, Object *object, const Origins *sources, const Trap *trap);
 
 /* The same for the heap as it is. `steps` is as in Supply, and `blank` gives zeros. */
 Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, bool blank);
@@ -150,7 +155,7 @@ ResultSupply supply_results(const IrNode *node, int first, const Trap *trap, con
 typedef struct {
     IrType type;     /* of one item's leaf */
     int ragged_axis; /* or -1; its sizes are the column before */
-    const Objects *sources;
+    const Origins *sources;
 } Column;
 
 typedef VEC(Column) Columns;
@@ -173,6 +178,9 @@ Value columns_repeat(Eval *eval, Value item, Size count);
 
 /* The run with one item replaced; VALUE_UNSET if its columns cannot hold that. */
 Value columns_store(Eval *eval, const Run *run, Size position, Value item);
+
+/* Whether its columns give all its items at once: it has no getter, and is not ragged and out of order. */
+bool run_is_stackable(Eval *eval, const Run *run);
 
 /* Each leaf of a run's items, stacked, after checks that none is None or of another size. */
 IrValues run_rows(Eval *eval, const Run *run);

@@ -174,9 +174,11 @@ static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value
         join->conflict = payload.trap->problem;
         return false;
     }
-    if (view || object->kind == VALUE_LIST || object->kind == VALUE_DICT ||
-        object->kind == VALUE_SET)
-        VEC_PUSH(join->eval->arena, pattern->sources, object);
+    Origin origin = {object, heap == join->base ? 0 : join->eval->heap.clock};
+    const Origin *last = pattern->sources->count ? &VEC_LAST(pattern->sources) : NULL;
+    bool is_mutable = view || (object->kind >= VALUE_LIST && object->kind <= VALUE_SET);
+    if (is_mutable && !(last && last->object == object && last->side == origin.side))
+        VEC_PUSH(join->eval->arena, pattern->sources, origin);
     return true;
 }
 
@@ -229,7 +231,7 @@ static Pattern *open_object(Join *join, Pattern *pattern, const Changes *heap, b
 static Pattern *blank_pattern(const Join *join, Value value) {
     return copy_of(join, &(Pattern){.value_kind = form_of(value),
                                     .value = value,
-                                    .sources = ARENA_NEW(join->eval->arena, Objects)});
+                                    .sources = ARENA_NEW(join->eval->arena, Origins)});
 }
 
 static Pattern *open(Join *join, const Changes *heap, Value value) {
@@ -388,7 +390,7 @@ static const Pattern *cover_items(Join *join, const Pattern *element, const Chan
     join->in_items = true;
     for (int i = 0; i < contents->count; i++) {
         Value part = contents->items[i];
-        if (outer.in_items || (part.kind == VALUE_RUN && !part.run->element)) {
+        if (outer.in_items || (part.kind == VALUE_RUN && !run_is_stackable(join->eval, part.run))) {
             join->conflict = "a list of run-time length cannot hold or come from another here";
             element = NULL;
         } else {
@@ -436,7 +438,7 @@ static const Pattern *widen_sequence(Join *join, const Pattern *pattern, const C
     return !element && contents->count > 0 ? NULL : with_child(join, pattern, extent, element);
 }
 
-/* Objects. */
+/* Origins. */
 
 static const Pattern *trap_pattern(const Join *join, const Trap *trap) {
     return pattern_same(join->eval, (Value){.kind = VALUE_TRAP, .trap = trap});

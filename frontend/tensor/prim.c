@@ -198,6 +198,8 @@ static Value placeholder(Eval *eval, const Arguments *arguments) {
 /* Views. */
 
 static Value axis(Eval *eval, const Arguments *arguments) {
+    if (value_integer(eval, arguments->items[0]) >= MAX_RANK)
+        tensor_check_rank(eval, MAX_RANK + 1);
     return value_of_size(
         size_axis(&eval->module->sizes, prim_axis(eval, arguments->items[0], MAX_RANK)));
 }

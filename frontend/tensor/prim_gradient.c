@@ -65,7 +65,7 @@ static const IrNode *mark_tensor(Eval *eval, Value tensor) {
     Value marked = tensor_wrap(eval, ir_result(mark));
     Trap trap = {.problem = "this shares memory with a view that requires a gradient, and one of "
                             "the two was changed in place; clone() the view"};
-    heap_link(eval, tensor_view(eval, marked)->storage, view->storage, flow_trap(eval, trap));
+    heap_link(eval, tensor_view(eval, marked)->storage, view->storage, 0, flow_trap(eval, trap));
     tensor_rebind(eval, tensor, marked);
     return mark;
 }

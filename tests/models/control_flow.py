@@ -112,7 +112,7 @@ def last_piece_is_short(x):
     for piece in x.split(4):
         h = h + piece.mean(0)
         pieces.append(piece * h)
-    return torch.cat(pieces), pieces[-1], [piece.sum() for piece in pieces]
+    return torch.cat(pieces), torch.cat(pieces[::-1]), pieces[-1], [piece.sum() for piece in pieces]
 
 
 def windows_by_stride(x):
@@ -447,6 +447,15 @@ def carried_tensor_is_written(x):
         h = h.tanh()
     h *= 2
     return h
+
+
+def written_then_kept_then_rebound(x):
+    level, seen = torch.zeros_like(x[0]), []
+    for frame in x:
+        level += frame
+        seen.append(level)
+        level = torch.where(level > 1, level - 1, level)
+    return torch.stack(seen)
 
 
 def states_start_as_one_tensor(x):
