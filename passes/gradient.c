@@ -137,7 +137,8 @@ static IrNode *first_request(IrBlock *body) {
 static bool prepare(PassContext *context, IrNode *request) {
     Path path = {request, find_active(context->module->arena, request)};
     ir_walk(request->parent->function->body, count_active_while, &path);
-    return pass_flatten(context) && pass_append(context) && pass_hoist(context);
+    return pass_flatten(context) && pass_append(context) && pass_hoist(context) &&
+           pass_dce(context);
 }
 
 static void drop_marker(IrNode *node, void *data) {
