@@ -12,7 +12,7 @@ from inputs import integers
 
 from .generate import FEATURES, VOCABULARY
 
-INPUTS = f"x=f32[T,B,{FEATURES}], words=i64[T,B], lengths=i64[B]"
+INPUTS = "x=f32[{T},{B},{F}], words=i64[{T},{B}], lengths=i64[{B}]"
 DATA = {"words": integers(0, VOCABULARY - 1), "lengths": integers(1, "T")}
 # The larger batches make tiles of a few steps, so that a loop takes several.
 SIZES = ((1, 1), (2, 3), (5, 2), (6, 1), (7, 3), (5, 50), (8, 37), (3, 130))
@@ -58,8 +58,11 @@ class Trial:
         members = ", ".join(f"'p{seed}': Program{seed}()" for seed in programs)
         source = "\n".join([*programs.values(), SUITE.format(members)])
         torch.manual_seed(data_seed)
-        self.model = Model(folder, "Suite()", INPUTS, source)
-        self.call = self.model.draw(dict(zip("TB", random.Random(data_seed).choice(SIZES))), DATA)
+        chooser = random.Random(data_seed)
+        sizes = dict(zip("TB", chooser.choice(SIZES)))
+        declared = {name: chooser.choice((name, name, size)) for name, size in sizes.items()}
+        self.model = Model(folder, "Suite()", INPUTS.format(F=FEATURES, **declared), source)
+        self.call = self.model.draw(sizes, DATA)
         self.ordinary = self.model.expect([self.call], wide=False)
         self.truth = self.model.expect([self.call], wide=True)
         self.arguments = self.model.arguments

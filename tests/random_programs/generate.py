@@ -52,6 +52,15 @@ COLLECTORS = (
     ("{out} = {zeros}[None]", "{out} = torch.cat([{out}, {value}[None]])", "{out}"),
     ("{out} = {zeros}.repeat(len({source}), 1, 1)", "{out}[t] = {value}", "{out}"),
     ("{out} = {zeros}.repeat(len({source}), 1, 1)", "{out}[t // 2] += {value}", "{out}"),
+    (
+        "{out} = {zeros}.repeat(len({source}), 1, 1)",
+        "{out}[t] = {value} - {out}[t - 1] / 2",
+        "{out}",
+    ),
+    ("{out} = {zeros}.repeat(2, 1, 1)", "{out}[t % 2] = {value}", "{out}"),
+    ("{out} = {zeros}.repeat(3, 1, 1)", "{out} = torch.cat([{out}[1:], {value}[None]])", "{out}"),
+    ("{out} = []", "{out}.extend([{value}, -{value}])", "torch.stack({out})"),
+    ("{out} = [{zeros}]", "if words[0, 0] != t % 3: {out}.append({value})", "torch.stack({out})"),
     ("{out} = {zeros}", "{out} = {out} + {value}", "({out} / len({source}))[None]"),
 )
 SEQUENCE_VIEWS = ("{}", "{}", "{}.flip(0)", "{}[::2]", "{}[-1:]", "torch.cat([{0}, {0}.flip(0)])")
@@ -68,7 +77,7 @@ class Value(NamedTuple):
 class Writer:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.members, self.lines = [], []
+        self.members, self.lines, self.layers = [], [], {}
         self.depth = self.count = 0
         self.wants_gradients = self.chance(0.25)
 
@@ -114,8 +123,10 @@ class Writer:
             return f"({value.name} @ {self.parameter(width, value.width)}.t())"
         if form == 1:
             return f"({self.parameter(width, value.width)} @ {value.name}.t()).t()"
-        layer = self.member(f"nn.Linear({value.width}, {width}, bias={self.chance(0.7)})")
-        return f"{layer}({value.name})"
+        shape = (value.width, width)
+        if shape not in self.layers or self.chance(0.6):
+            self.layers[shape] = self.member(f"nn.Linear(*{shape}, bias={self.chance(0.7)})")
+        return f"{self.layers[shape]}({value.name})"
 
     def of_width(self, values, width):
         fitting = [value for value in values if value.width == width]
@@ -175,6 +186,18 @@ class Writer:
         self.write(self.pick(forms).format(part, source))
         return [copy]
 
+    def scaled(self, values):
+        width = self.pick(WIDTHS)
+        expression = self.product(self.recent(values), width)
+        for _ in range(self.random.randint(1, 3)):
+            operator, shape = self.pick("+-*/"), self.pick(((width,), (1, width), (1,)))
+            expression = f"({expression} {operator} ({self.parameter(*shape)}.abs() + 0.7))"
+        return [self.define(expression, width)]
+
+    def mixed_across_rows(self, values):
+        a, b = self.recent(values).name, self.recent(values)
+        return [self.define(f"{a}.tanh() @ ({a}.tanh().t() @ {b.name}) / {a}.numel()", b.width)]
+
     def masked(self, values):
         value = self.recent(values)
         other = self.of_width(values, value.width)
@@ -214,6 +237,7 @@ class Writer:
     def statements(self, values, count):
         kinds = [self.unary, self.binary] * 4 + [self.gates, self.joined] * 2
         kinds += [self.sliced, self.normalised, self.written, self.masked, self.embedded]
+        kinds += [self.scaled, self.mixed_across_rows]
         kinds += [self.attended, self.branched, self.repeated] * (self.depth < 3)
         values = list(values)
         for _ in range(count):
@@ -229,6 +253,16 @@ class Writer:
         first = self.random.choices(forms, (3, 1, 1))[0]
         return self.define(first, width), first == "None"
 
+    def shuffle_states(self, states, values):
+        """Makes states delay lines, aliases or swaps of one another, or changes one in place."""
+        if not states or self.chance(0.6):
+            return
+        first = self.pick(states)
+        other = self.pick([value for value in values if value.width == first.width])
+        forms = ["{0} = {1}", "{0} = {1}.flip(0)", "{0} = {0}.clone(); {0}[:, :1] = {1}[:, -1:]"]
+        forms += ["{0}, {1} = {1}, {0}"] * 3 * (other in states)
+        self.write(self.pick(forms).format(first.name, other.name))
+
     def step(self, source, states):
         """Writes a loop's body after its frame, and returns the values in it."""
         for state, starts_as_none in states:
@@ -242,12 +276,14 @@ class Writer:
             fed = self.of_width(values, state.width)
             self.write(f"{state.name} = ({fed} + 0.3 * {state.name} + 0.1).tanh()")
             values.append(state)
+        self.shuffle_states([state for state, _ in states], values)
         return self.statements(values, self.random.randint(0, 2))
 
     def layer(self, source):
         """Writes a loop over a sequence, and returns a new sequence and the last states."""
         count = self.pick((0, 1, 1, 1, 2, 2, 3))
-        states = [self.first_state(self.pick(WIDTHS)) for _ in range(count)]
+        widths = self.random.sample(WIDTHS, 2)
+        states = [self.first_state(self.pick(widths)) for _ in range(count)]
         width = self.pick(WIDTHS)
         names = {"out": self.fresh("out"), "zeros": self.zeros(width), "source": source.name}
         start, collect, end = self.pick(COLLECTORS)
@@ -260,9 +296,25 @@ class Writer:
             self.write(collect.format(value=value, **names))
             if self.chance(0.08):
                 with self.block(f"if {self.pick(CONDITIONS)}:"):
-                    self.write("break")
+                    self.write(self.pick(("break", "continue")))
+                for state, _ in states[:1]:
+                    self.write(f"{state.name} = {state.name} * 0.5")
         whole = self.define(end.format(**names), width)
         return self.define(self.pick(SEQUENCE_VIEWS).format(whole.name), width), states
+
+    def library_layer(self, source):
+        """Applies a module to the whole sequence."""
+        width, kind = self.pick(WIDTHS), self.pick(("LSTM", "GRU", "RNN", "Conv1d", "Linear"))
+        if kind == "Linear":
+            layer = self.member(f"nn.Linear({source.width}, {width})")
+            return self.define(f"{layer}({source.name})", width)
+        if kind == "Conv1d":
+            conv = f"nn.Conv1d({source.width}, {width}, 3, {self.pick((1, 2))}, 1)"
+            layer = self.member(f"nn.Sequential({conv}, nn.BatchNorm1d({width}))")
+            return self.define(f"{layer}({source.name}.permute(1, 2, 0)).permute(2, 0, 1)", width)
+        both = self.chance(0.4)
+        layer = self.member(f"nn.{kind}({source.width}, {width}, bidirectional={both})")
+        return self.define(f"{layer}({source.name})[0]", width * (1 + both))
 
     def forward(self):
         if self.wants_gradients:
@@ -270,6 +322,8 @@ class Writer:
         sequence, results = Value("x", FEATURES), []
         for _ in range(self.pick((1, 1, 1, 2))):
             sequence, states = self.layer(sequence)
+            if self.chance(0.15):
+                sequence = self.library_layer(sequence)
             results += [state.name for state, _ in states if self.chance(0.6)]
         results.append(self.pick(ENDINGS).format(sequence.name))
         if self.wants_gradients:
