@@ -11,10 +11,9 @@ static unsigned axis_range(int first, int count) {
     return ((1U << count) - 1) << first;
 }
 
-static bool has_one_row(const IrNode *product) {
-    const IrType *result = &ir_result(product)->type;
-    for (int k = product->batch; k < result->rank - 1; k++) {
-        if (!size_is(result->shape[k], 1))
+static bool are_all_one(const IrType *type, int first, int end) {
+    for (int k = first; k < end; k++) {
+        if (!size_is(type->shape[k], 1))
             return false;
     }
     return true;
@@ -36,9 +35,13 @@ static bool packing_pays(const IrNode *product) {
         return false;
     if (a->type.rank == MAX_RANK)
         return true;
-    if (size_is(b->type.shape[b->type.rank - 1], 1))
+    /* As pointwise work, one column or an outer product fuses with what is around it. */
+    int rows_end = a->type.rank - product->depth;
+    if (size_is(b->type.shape[b->type.rank - 1], 1) ||
+        are_all_one(&a->type, rows_end, a->type.rank))
         return false;
-    return !has_one_row(product) || passes_is_constant(b) || is_reused_by_loop(product, b);
+    return !are_all_one(&a->type, product->batch, rows_end) || passes_is_constant(b) ||
+           is_reused_by_loop(product, b);
 }
 
 /* Gives `b`, which is [G, ...], an axis of size 1 for each row axis of the product. */
