@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from harness import all_of
+from harness import all_of, rnnc
 from inputs import integers, normal
 from torch.testing import assert_close
 
@@ -52,6 +52,62 @@ def test_activations_along_an_axis(harness):
     harness.check(
         all_of("x", calls, "ops."), "f32[B,T,6,4]", sizes=SIZES, data={"x": normal(50, 5)}
     )
+
+
+RECURRENCE = """
+def recurrence(x, w):
+    h = x[0]
+    for step in x:
+        h = {}
+    return h
+"""
+
+
+def test_activations_fuse_into_a_recurrent_step(harness):
+    def kernels(calls):
+        step = "(lambda x: " + " + ".join(f"ops.{call}" for call in calls) + ")(step + h @ w)"
+        source = RECURRENCE.format(step)
+        model = harness.model("recurrence", "f32[T,1,16], f32[16,16]", source)
+        plan = rnnc("compile", *model.arguments, "--emit", "plan").stdout
+        return plan.count("nest [")
+
+    assert kernels([*POINTWISE, "softmax(x)", "log_softmax(x)"]) == kernels(["tanh(x)"]) > 0
+
+
+def test_gradients(harness):
+    source = """
+        def gradients(x, y):
+            x.requires_grad_()
+            return {{
+                name: torch.autograd.grad(value.sin().sum(), x)[0] for name, value in ({})(x, y).items()
+            }}
+    """
+    calls = [
+        *POINTWISE,
+        "glu(x)",
+        "softmax(x, None)",
+        "log_softmax(x, (0, 2))",
+        "categorical_crossentropy(x.exp(), x * y, True)",
+        "categorical_crossentropy(y.exp(), x.exp(), axis=1)",
+        "sparse_categorical_crossentropy(y.argmax(-1), x, True)",
+        "sparse_categorical_crossentropy(y.argmax(-1), x.exp())",
+        "binary_crossentropy(y.sigmoid(), x, True)",
+        "binary_crossentropy(y.sigmoid(), x.sigmoid())",
+        "batch_normalization(y, x[0, 0], x[0, 1].exp(), -1, x[0, 2], x[0, 3])",
+        "moments(x, [0, 1])[1]",
+        "psnr(x, y, 2.0)",
+    ]
+    source = source.format(all_of("x, y", calls, "ops."))
+    harness.check("gradients", "f32[2,5,6], f32[2,5,6]", source, data={"x": normal(0, 2)})
+
+
+def test_the_gradient_of_sparsemax(harness):
+    def oracle(x, dy):
+        support = project_onto_simplex(x, -1) > 0
+        return support * (dy - (dy * support).sum(-1, True) / support.sum(-1, True))
+
+    model = "lambda x, dy: torch.autograd.grad(ops.sparsemax(x.requires_grad_()), x, dy)[0]"
+    harness.check(model, "f32[B,T], f32[B,T]", oracle=oracle, data={"x": normal(0, 0.5)})
 
 
 def project_onto_simplex(x, axis):
@@ -112,6 +168,11 @@ def test_cross_entropies(harness):
     harness.check(
         all_of("x, y, n", calls, "ops."), inputs, sizes=SIZES + EMPTY, data={"n": integers(0, 5)}
     )
+
+
+def test_an_empty_axis(harness):
+    calls = ["softmax(x)", "log_softmax(x)", "categorical_crossentropy(x, x)", "psnr(x, x, 1.0)"]
+    harness.check(all_of("x", calls, "ops."), "f32[B,T]", sizes=[{"B": 2, "T": 0}])
 
 
 def test_moments(harness):

@@ -174,6 +174,24 @@ def test_keras(harness, rank, data_format):
     )
 
 
+def test_kernels_channels_and_options_known_only_at_run_time(harness):
+    calls = [
+        "ops.conv(x, k, 2, 'same')",
+        "ops.conv(x, k[:, :2])",
+        "ops.depthwise_conv(x, k, 1, 'same')",
+        "ops.conv_transpose(x, k.mT, 2, 'same')",
+        "ops.max_pool(x, len(k), stride, 'same')",
+        "F.conv_transpose1d(x.mT, k[..., :1].movedim(0, -1), stride=stride, groups=x.size(2))",
+        "F.adaptive_max_pool1d(x, stride)",
+    ]
+    sizes = [
+        {"T": 9, "C": 4, "K": 3, "O": 6, "stride": 2},
+        {"T": 12, "C": 6, "K": 2, "O": 3, "stride": 3},
+    ]
+    inputs = "f32[2,T,C], f32[K,C,O], int"
+    harness.check(all_of("x, k, stride", calls), inputs, sizes=sizes, engines=["so", "vm"])
+
+
 def test_same_padding_of_an_input_shorter_than_the_window(harness):
     calls = [
         "conv(x, k, 2, 'same')",

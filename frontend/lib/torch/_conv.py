@@ -86,6 +86,17 @@ def extra_lengths(op: str, output_padding: Any, windows: list[Window]) -> list[i
     return extras
 
 
+def _shares(op: str, x: Tensor, kernel: Tensor, groups: int) -> Tensor:
+    """What each cell adds to its window: [N, *spatial, *offset, groups, O / groups]."""
+    cells, window = x.shape[:-1], kernel.shape[1:]
+    x = _prim.conform(x, [*cells, len(kernel)])
+    if _prim.proves(len(kernel) == groups) and _prim.proves(window[-1] < _NARROWEST_PRODUCT):
+        return x.view(*cells, *[1] * (len(window) - 1), groups, 1) * kernel.movedim(0, -2)
+    x = _split(op, "input channels", x, len(cells), groups)
+    matrix = _prim.reshape(kernel, [groups, x.size(-1), product(window)])
+    return _prim.reshape(_prim.matmul(x, matrix, 1, 1), [groups, *cells, *window]).movedim(0, -2)
+
+
 def convolve_transposed(
     op: str,
     x: Tensor,
@@ -105,15 +116,7 @@ def convolve_transposed(
     require(x.size(-1) == len(kernel), message, x.size(-1), len(kernel))
     for _, length in crops:
         require(length >= 0, op + ": the padding leaves a result of length {}", length)
-    rank, window_shape = len(windows), kernel.shape[1:]
-    x = _split(
-        op, "input channels", _prim.conform(x, [*x.shape[:-1], len(kernel)]), rank + 1, groups
-    )
-    matrix = _prim.reshape(kernel, [groups, x.size(-1), product(window_shape)])
-    shares = _prim.reshape(_prim.matmul(x, matrix, 1, 1), [*x.shape[:-1], *window_shape]).movedim(
-        0, -2
-    )
-
+    rank, shares = len(windows), _shares(op, x, kernel, groups)
     lengths = [_prim.maximum(full_length(w), start + n) for w, (start, n) in zip(windows, crops)]
     blank = shares.new_zeros([len(shares), *lengths, *shares.shape[-2:]])
     index = [
