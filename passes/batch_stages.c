@@ -22,13 +22,6 @@ static int source_of(const Search *search, const Vertex *vertex, int input) {
     return recurrence_vertex(search->recurrence, vertex->inputs.items[input])->id;
 }
 
-static bool mentions_step(const IrNode *node, const IrNode *loop) {
-    for (int i = 0; i < node->sizes.count; i++)
-        if (size_uses(node->sizes.items[i], ir_loop_index(loop)))
-            return true;
-    return false;
-}
-
 static void find_batchable(Search *search) {
     const IrNode *loop = search->recurrence->loop;
     bool is_guarded = false; /* a check may be what keeps later indices in bounds */
@@ -38,7 +31,7 @@ static void find_batchable(Search *search) {
         is_guarded |= vertex->node->op == OP_CHECK && vertex->inputs.count == 0;
         search->traits[i].can_batch =
             batch_can_widen(loop, vertex->node) &&
-            !(is_guarded && is_indexed && mentions_step(vertex->node, loop));
+            !(is_guarded && is_indexed && rewrite_mentions_step(vertex->node, loop));
     }
 }
 

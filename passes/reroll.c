@@ -72,7 +72,10 @@ static bool match(Matcher *matcher, IrValue *value, IrValue *twin, int depth) {
         return true;
     if (node->op == OP_CONCAT && only_part(matcher, node))
         return match(matcher, only_part(matcher, node), twin, depth + 1);
-    if ((node->op == OP_VIEW || node->op == OP_RESHAPE) && ir_defined_by(twin, OP_FULL)) {
+    /* The builder has folded the twin, but an index that moves could be out of bounds at -1. */
+    if ((node->op == OP_VIEW || node->op == OP_RESHAPE) && ir_defined_by(twin, OP_FULL) &&
+        !rewrite_mentions_step(node, matcher->loop) &&
+        rewrite_type_is_fixed(&value->type, matcher->loop->blocks[0])) {
         IrValue *x = ir_operand(node, 0);
         IrType whole = ir_mapped_type(&matcher->earlier, &x->type);
         return match(matcher, x, ir_full(&matcher->builder, whole, twin->node->number), depth + 1);

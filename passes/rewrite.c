@@ -152,6 +152,13 @@ bool rewrite_type_is_fixed(const IrType *type, const IrBlock *block) {
     return true;
 }
 
+bool rewrite_mentions_step(const IrNode *node, const IrNode *loop) {
+    for (int i = 0; i < node->sizes.count; i++)
+        if (size_uses(node->sizes.items[i], ir_loop_index(loop)))
+            return true;
+    return false;
+}
+
 Size rewrite_fixed_bound(Size size, const IrBlock *block) {
     return size_upper_bound(size, is_outside, &(Scope){block, NULL});
 }

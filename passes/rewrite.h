@@ -65,6 +65,9 @@ static inline bool rewrite_is_inside(const IrValue *value, const IrBlock *block)
 bool rewrite_size_is_fixed(Size size, const IrBlock *block, Size except);
 bool rewrite_type_is_fixed(const IrType *type, const IrBlock *block);
 
+/* Whether the node's own sizes use the loop's index. */
+bool rewrite_mentions_step(const IrNode *node, const IrNode *loop);
+
 /* An upper bound of `size` in symbols from outside `block`, or NULL. */
 Size rewrite_fixed_bound(Size size, const IrBlock *block);
 
