@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import importlib.util
 import json
 import threading
 import types
@@ -171,6 +172,32 @@ def test_script_modules_and_functions():
     check(lambda x: gate(x))
 
 
+def test_members_that_only_a_computed_name_reaches():
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.gain0, self.gain1 = 2.0, 3.0
+
+        def step1(self, x):
+            return x.sin()
+
+        def forward(self, x):
+            return getattr(self, f"step{1}")(x * sum(getattr(self, f"gain{k}") for k in range(2)))
+
+    check(Net())
+
+
+def test_a_file_that_was_edited_after_its_import_is_refused(tmp_path):
+    path = tmp_path / "edited.py"
+    path.write_text("def f(x):\n    return x + 1\n")
+    spec = importlib.util.spec_from_file_location("edited", path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    check(module.f)
+    path.write_text("def f(x):\n    return x + 10\n")
+    with pytest.raises(rnnc.CompileError, match="has changed"):
+        check(module.f)
+
+
 def test_what_cannot_be_handed_over_is_an_error_where_it_is_used():
     lock, hooked = threading.Lock(), nn.Linear(4, 4)
     hooked.register_forward_hook(lambda module, inputs, keywords, output: -output, with_kwargs=True)
@@ -193,6 +220,11 @@ def test_examples_stand_in_for_the_spec_and_leave_length_and_batch_free(steps, b
     assert_close(rnnc.compile(module, inputs(steps, batch))(*others), module(*others))
 
 
+def test_example_sizes_that_are_equal_by_chance_stay_independent():
+    net = rnnc.compile(lambda a, b: a.sum(0) + b.sum(0), (torch.ones(5, 2), torch.ones(5, 2)))
+    assert net(torch.ones(3, 4), torch.ones(7, 4)).tolist() == [10] * 4
+
+
 def test_verify_passes_a_right_model_and_plots_it(tmp_path):
     report = rnnc.verify(nn.GRU(4, 8), "f32[T,B,4]", lengths=[3, 20], plot=tmp_path / "error.png")
     assert report
@@ -202,6 +234,15 @@ def test_verify_passes_a_right_model_and_plots_it(tmp_path):
     assert all(0 < row.error < 1e-5 for row in report.results)
     assert (tmp_path / "error.png").read_bytes().startswith(b"\x89PNG")
     assert rnnc.verify(nn.GRU(4, 8), torch.randn(5, 2, 4)).results[-1].length == 128
+
+
+def test_verify_widens_a_model_that_spells_out_float32():
+    layer = nn.Linear(4, 4)
+    report = rnnc.verify(
+        lambda x: layer(x.float() + torch.ones(4, dtype=torch.float32)), "f32[T,4]"
+    )
+    assert report
+    assert all(row.torch_error > 0 for row in report.results)
 
 
 class Chaos(nn.Module):

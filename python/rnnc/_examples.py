@@ -124,7 +124,7 @@ class Example:
         return True
 
     def _free_groups(self, model: Any, method: str, size: int) -> list[tuple[Axis, ...]]:
-        """The smallest sets of axes of this size that PyTorch lets grow together."""
+        """The sets of axes of this size that PyTorch lets grow together."""
         axes = [
             (index, axis)
             for index, array in enumerate(self.arrays)
@@ -133,15 +133,19 @@ class Example:
         ]
         choices = [[*own] for _, own in itertools.groupby(axes, lambda axis: axis[0])]
         trials = itertools.chain(
+            itertools.islice(itertools.product(*choices), MOST_TRIALS_PER_SIZE // 2),
             ((axis,) for axis in axes),
-            itertools.product(*choices),
             *(itertools.combinations(axes, count) for count in range(2, len(axes) + 1)),
         )
         groups: list[tuple[Axis, ...]] = []
         for trial in dict.fromkeys(itertools.islice(trials, MOST_TRIALS_PER_SIZE)):
             is_new = not any(axis in group for axis in trial for group in groups)
-            if is_new and self._accepts(model, method, trial, size):
-                groups.append(trial)
+            if not is_new or not self._accepts(model, method, trial, size):
+                continue
+            # Axes that may each grow alone are equal by chance, unless a size of 1 broadcasts.
+            singles = [(axis,) for axis in trial]
+            is_chance = size > 1 and all(self._accepts(model, method, one, size) for one in singles)
+            groups += singles if is_chance else [trial]
         return groups
 
     def generalise(self, model: Any, method: str) -> "Example":

@@ -1,11 +1,10 @@
 """Holds a compiled model against PyTorch, at the model's own precision and in float64."""
 
 import ast
-import contextlib
 import dataclasses
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -13,16 +12,15 @@ from torch import Tensor, nn
 
 from rnnc._arrays import TYPE_NAMES
 from rnnc._compile import compile
-from rnnc._examples import Example, copy_module, entry_point, map_leaves
+from rnnc._examples import Example, copy_module, map_leaves
 from rnnc._native import Error
+from rnnc._oracle import Arguments, own_copy, run_torch
 from rnnc._report import Comparison, Report, Verdict
 
 # A result may be off by NOISE_FACTOR times PyTorch's own error, plus SCALE_SHARE of its scale. If
 # that allowance passes ILL_CONDITIONED_SHARE of the scale, the comparison shows nothing.
 NOISE_FACTOR, SCALE_SHARE, ROUNDING_AT_ZERO, ILL_CONDITIONED_SHARE = 10, 2e-5, 1e-7, 0.02
 SEVERITY: tuple[Verdict, ...] = ("accurate", "ill-conditioned", "wrong")
-
-Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 def verify(
@@ -128,54 +126,6 @@ def example_cases(example: Example, lengths: Sequence[int]) -> dict[int | None, 
     own = example.arrays[time[0][0]].shape[time[0][1]]
     chosen = [own, *(length for length in lengths if length > own)]
     return {length: example.resized(dict.fromkeys(time, length)) for length in chosen}
-
-
-@contextlib.contextmanager
-def precision(wide: bool) -> Iterator[None]:
-    previous = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64 if wide else previous)
-    try:
-        yield
-    finally:
-        torch.set_default_dtype(previous)
-
-
-def own_copy(value: Any, wide: bool = False) -> Any:
-    def copy(leaf: Any) -> Any:
-        if not isinstance(leaf, Tensor):
-            return leaf
-        dtype = torch.float64 if wide and leaf.is_floating_point() else leaf.dtype
-        return leaf.detach().to(dtype, copy=True)
-
-    return map_leaves(copy, value)
-
-
-def widen(module: nn.Module) -> None:
-    for part in module.double().modules():
-        for name, value in vars(part).items():
-            if isinstance(value, Tensor) or (
-                not name.startswith("_") and type(value) in (list, tuple)
-            ):
-                vars(part)[name] = own_copy(value, wide=True)
-
-
-def run_torch(
-    model: Any,
-    method: str,
-    arguments: Arguments,
-    wide: bool,
-    watch: Callable[[nn.Module], None] | None = None,
-) -> Any:
-    entry = entry_point(model, method)
-    module = getattr(entry, "__self__", entry)
-    if isinstance(module, nn.Module):
-        if wide:
-            widen(module)
-        if watch:
-            watch(module)
-    positional, keywords = own_copy(arguments, wide)
-    with precision(wide):
-        return entry(*positional, **keywords)
 
 
 def flatten(value: Any, name: str = "out") -> dict[str, Tensor]:

@@ -7,7 +7,9 @@ to bind. Its decorators go, since the live function is what they were applied to
 import ast
 import dis
 import functools
+import importlib.machinery
 import inspect
+import sys
 import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -24,6 +26,7 @@ class Cutting(NamedTuple):
     text: str  # binds FUNCTION
     defaults: dict[str, Any]  # to bind before the function is defined
     outer: dict[str, Any]  # and before it is called
+    reflects: bool  # whether it may reach a member that it does not name
 
 
 def nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -43,6 +46,36 @@ def mentioned_names(function: types.FunctionType) -> set[str]:
 @functools.lru_cache(maxsize=32)
 def definitions(text: str) -> list[Definition]:
     return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
+
+
+@functools.lru_cache(maxsize=32)
+def compiled_code(text: str) -> list[types.CodeType]:
+    return list(nested_code(compile(text, "", "exec", dont_inherit=True)))
+
+
+def source_lines(function: types.FunctionType) -> list[str]:
+    """Of the whole file. Raises OSError if there is none."""
+    code, command = function.__code__, sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1][-1:]
+    if code.co_filename == "<string>" and sys.argv[:1] == ["-c"]:
+        if code in compiled_code(command[0]):
+            return command[0].splitlines(keepends=True)
+    lines, _ = inspect.findsource(code)
+    # Other loaders, such as pytest's, change the code as they load it.
+    is_plain = type(function.__globals__.get("__loader__")) is importlib.machinery.SourceFileLoader
+    if is_plain and code not in compiled_code("".join(lines)):
+        raise Unavailable(f"{code.co_filename} has changed since {code.co_name} was defined")
+    return lines
+
+
+def reflects(definition: Definition) -> bool:
+    def computes_name(node: ast.AST) -> bool:
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            if node.func.id in ("getattr", "hasattr"):
+                return not any(isinstance(name, ast.Constant) for name in node.args[1:2])
+            return node.func.id in ("vars", "dir")
+        return isinstance(node, ast.Attribute) and node.attr == "__dict__"
+
+    return any(map(computes_name, ast.walk(definition)))
 
 
 def find_definition(text: str, code: types.CodeType) -> Definition:
@@ -138,7 +171,7 @@ def enclose(lines: list[str], node: ast.FunctionDef, qualified_name: str) -> str
 def cut_out(function: types.FunctionType) -> Cutting:
     code = function.__code__
     try:
-        lines, _ = inspect.findsource(code)
+        lines = source_lines(function)
         node = find_definition("".join(lines), code)
     except (OSError, SyntaxError):
         raise Unavailable(f"the source of {code.co_qualname} cannot be found") from None
@@ -151,4 +184,4 @@ def cut_out(function: types.FunctionType) -> Cutting:
     else:
         expression = node.name
     text = "\n".join([*kept, f"{FUNCTION} = {expression}", ""])
-    return Cutting(text, defaults, outer_values(function))
+    return Cutting(text, defaults, outer_values(function), reflects(node))

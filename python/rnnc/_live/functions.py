@@ -61,7 +61,8 @@ def rebuild_decorated(program: Program, wrapper: Any) -> str:
 
 def rebuild_function(program: Program, function: types.FunctionType) -> str:
     """Its module has the name of its own file, since that is what a compiled model reports."""
-    text, defaults, outer = cut_out(function)
+    text, defaults, outer, reflects = cut_out(function)
+    program.reflects |= reflects
     program.mentioned |= mentioned_names(function)
     original = function.__code__.co_filename
     stem = re.sub(r"\W|^(?=\d)", "_", os.path.basename(original).removesuffix(".py"))

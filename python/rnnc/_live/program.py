@@ -15,9 +15,6 @@ from rnnc._handover import Unavailable, library_layer, library_name, module_for,
 def build():
 """
 
-# A function that mentions one of these may reach any member.
-REFLECTION = {"getattr", "hasattr", "vars", "dir", "__dict__", "asdict", "astuple", "replace"}
-
 
 class Unavailable(Exception):
     """Says why a live value cannot be handed over."""
@@ -30,6 +27,7 @@ class Program:
         self.extracts: dict[str, Extract] = {}
         self.tensors: dict[str, Tensor] = {}  # by variable
         self.mentioned = {"forward", "backward", "setup_context", *methods}
+        self.reflects = False  # some function may reach members that none mentions
         self._rebuild = rebuild
         self._imports: dict[str, str] = {}  # the variable of each module
         self._variables: dict[int, tuple[str, object]] = {}  # holding a value keeps its id its own
@@ -66,9 +64,9 @@ class Program:
         """Writes the queued calls, until none that is left is for a name that is mentioned."""
         while True:
             waiting, self._waiting = self._waiting, []
-            is_open, before = bool(self.mentioned & REFLECTION), len(self.lines)
+            before = len(self.lines)
             for name, function, arguments in waiting:
-                if name is None or name in self.mentioned or is_open:
+                if name is None or name in self.mentioned or self.reflects:
                     self.lines.append(f"{function}({self.listed(arguments)})")
                 else:
                     self.later(function, *arguments, if_mentioned=name)

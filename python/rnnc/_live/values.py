@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import dataclasses
 import enum
 import math
 import types
@@ -111,5 +112,7 @@ def rebuild_object(program: Program, value: Any) -> str:
     if is_foreign and not isinstance(value, TRANSPARENT):
         raise Unavailable(f"an object of type {kind.__module__}.{kind.__name__} cannot be compiled")
     variable = program.define(value, f"object.__new__({program.require(kind)})")
-    classes.copy_attributes(program, value, everything=isinstance(value, torch.optim.Optimizer))
+    classes.copy_attributes(
+        program, value, everything=is_foreign or dataclasses.is_dataclass(value)
+    )
     return variable
