@@ -91,6 +91,13 @@ static const char *without_extension(Arena *arena, const char *path) {
                                          : path;
 }
 
+/* Nothing belongs beside a device or a pipe. */
+static const char *header_for(Arena *arena, const char *path, const char *stem) {
+    struct stat status;
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    return is_special ? "/dev/null" : arena_printf(arena, "%s.h", stem);
+}
+
 /* The runtime's own functions start with rt_ and rnnc_. */
 static bool is_usable_prefix(Arena *arena, const char *prefix) {
     const char *start = arena_printf(arena, "%s_", prefix);
@@ -125,9 +132,9 @@ static bool write_model(Compilation *compilation, void *data) {
     Arena *arena = compilation->arena;
     Diag *diag = &compilation->diag;
     const char *stem = without_extension(arena, job->path);
-    const char *header_path = arena_printf(arena, "%s.h", stem);
+    const char *header_path = header_for(arena, job->path, stem);
     const char *prefix = compilation->options.prefix;
-    if (strcmp(header_path, job->path) == 0)
+    if (strcmp(job->path + strlen(stem), ".h") == 0)
         return driver_fail(compilation, RNNC_ERROR_ARGUMENT,
                            "%s is where the header goes; name the library instead", job->path);
     if (prefix && !is_usable_prefix(arena, prefix))

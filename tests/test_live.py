@@ -136,6 +136,18 @@ def test_weights_that_pytorch_derives():
     check(nn.Sequential(*(wrap(nn.Linear(4, 4)) for wrap in wrappers)))
 
 
+def test_a_module_outside_the_tree_is_in_eval_mode_too():
+    layers = nn.Sequential(nn.BatchNorm1d(2), nn.Dropout())
+    randomise(layers.eval())
+    check(lambda x: layers(x), "f32[B,2,4]")
+
+
+def test_a_bound_method_compiles_and_verifies_and_its_module_is_left_alone():
+    module = nn.GRU(4, 3)
+    assert rnnc.verify(module.forward, torch.randn(5, 4))
+    assert module.training and module.weight_ih_l0.dtype == torch.float32
+
+
 def test_hooks_run():
     module = nn.Sequential(nn.Linear(4, 4))
     for hooked in (module, module[0]):

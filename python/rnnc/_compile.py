@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import os
+import types
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -41,6 +42,7 @@ def compile(
     if engine not in ENGINES or weight_type not in WEIGHT_TYPES:
         raise ValueError(f"engine is one of {[*ENGINES]}, and weight_type one of {[*WEIGHT_TYPES]}")
     given = ({"forward": inputs} if inputs is not None or not methods else {}) | dict(methods or {})
+    source, given = unbind(source, given)
     is_path = isinstance(source, (str, os.PathLike))
     if is_path:
         recipe = Recipe(
@@ -74,6 +76,16 @@ def compile(
         if general == fixed:
             raise
     return attempt(fixed)
+
+
+def unbind(source: Any, methods: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """A module's bound method stands for the module, with that method in place of `forward`."""
+    if isinstance(source, types.MethodType) and hasattr(source.__self__, "state_dict"):
+        renamed = {
+            source.__name__ if name == "forward" else name: each for name, each in methods.items()
+        }
+        return source.__self__, renamed
+    return source, methods
 
 
 def options_for_files(

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from rnnc._arrays import TYPE_NAMES
-from rnnc._compile import compile
+from rnnc._compile import compile, unbind
 from rnnc._examples import Example, copy_module, map_leaves
 from rnnc._native import Error
 from rnnc._oracle import Arguments, own_copy, run_torch
@@ -38,6 +38,7 @@ def verify(
     the size T takes each of `lengths`, and other named sizes are 2. Examples are used as they
     are, and repeated along time to each greater length. A length that PyTorch rejects is skipped.
     """
+    model, (method,) = unbind(model, {method: inputs})
     if isinstance(inputs, str):
         spec, cases = inputs, drawn_cases(inputs, lengths)
     else:

@@ -76,6 +76,7 @@ def rebuild(program: Program, module: nn.Module) -> str:
     base = next((base for base in CONTAINERS if issubclass(kind, base)), nn.Module)
     variable = program.define(module, f"object.__new__({program.require(kind)})")
     program.lines.append(f"{program.require(base)}.__init__({variable})")
+    program.later("put", module, "training", False)  # the root's eval() may not reach it
     if isinstance(module, nn.ParameterList):
         program.later(f"{variable}.extend", tuple(module))
     elif isinstance(module, nn.ParameterDict):
