@@ -122,6 +122,19 @@ static void preallocate(IrModule *module, const Growth *growth, int index) {
     rewrite_remove_result(loop, index);
 }
 
+/* A result that the user preallocated need not be filled first, if the steps write all of it. */
+static void skip_filling(IrModule *module, IrNode *loop, int index) {
+    const IrValue *first = ir_operand(loop, index);
+    const IrNode *update = rewrite_stacking_update(loop, index);
+    if (!update || !ir_defined_by(first, OP_FULL))
+        return;
+    Size each = ir_element_count(&module->sizes, &ir_operand(update, 1)->type);
+    if (size_mul(loop->sizes.items[0], each) != ir_element_count(&module->sizes, &first->type))
+        return;
+    IrBuilder builder = ir_builder_before(loop);
+    ir_set_operand(module, loop, index, ir_empty(&builder, first->type));
+}
+
 static void preallocate_lists(IrNode *loop, void *data) {
     IrModule *module = ((PassContext *)data)->module;
     if (loop->op != OP_LOOP)
@@ -134,6 +147,8 @@ static void preallocate_lists(IrNode *loop, void *data) {
         if (growth.axis >= 0 && ir_defined_by(next, OP_CONCAT) &&
             collect_parts(module->arena, &growth, next) && growth.position >= 0)
             preallocate(module, &growth, i);
+        else
+            skip_filling(module, loop, i);
     }
 }
 

@@ -55,10 +55,7 @@ static bool is_write_only(const Search *search, int index) {
     const IrValue *value = ir_carried(loop, index);
     while (value != rewrite_next(loop, index)) {
         const IrNode *link = next_link(search, value);
-        if (!link)
-            return false;
-        if (link->op == OP_UPDATE && (value->node || ir_result(link) != rewrite_next(loop, index) ||
-                                      !rewrite_writes_apart(loop, link)))
+        if (!link || (link->op == OP_UPDATE && link != rewrite_stacking_update(loop, index)))
             return false;
         value = ir_result(link);
     }

@@ -214,13 +214,8 @@ static void read_kept(Reversal *reversal) {
 /* Whether each step only writes its own part of this carried value, whose first contents have no
  * gradient. Every step can then read the gradient of the result as it is. */
 static bool is_stacked_output(const Reversal *reversal, int index) {
-    const IrNode *loop = reversal->forward;
-    const IrValue *carried = ir_carried(loop, index), *next = rewrite_next(loop, index);
-    const IrNode *update = ir_defined_by(next, OP_UPDATE);
-    return update && rewrite_sole_user(carried) == update && ir_operand(update, 0) == carried &&
-           rewrite_sole_user(next) &&
-           !gradient_is_active(reversal->outer, ir_operand(loop, index)) &&
-           rewrite_writes_apart(loop, update);
+    return rewrite_stacking_update(reversal->forward, index) &&
+           !gradient_is_active(reversal->outer, ir_operand(reversal->forward, index));
 }
 
 static bool carries_gradient(const Reversal *reversal, int index) {

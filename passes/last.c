@@ -27,32 +27,45 @@ static bool reads_step(const IrNode *view, const IrNode *update, Size step, Size
     return true;
 }
 
+/* What `item` was in the last step. It is often a view of a value that is carried anyway. */
+static IrValue *after_loop(IrNode *loop, IrValue *item) {
+    IrNode *view = ir_defined_by(item, OP_VIEW);
+    bool is_same_view = view &&
+                        rewrite_type_is_fixed(&ir_operand(view, 0)->type, loop->blocks[0]) &&
+                        ir_view_inverse(view, (Size[MAX_RANK]){0});
+    IrBuilder ahead = ir_builder_before(loop), behind = ir_builder_before(loop->next);
+    for (int i = 0; i < loop->operands.count; i++) {
+        if (rewrite_next(loop, i) == item)
+            return loop->results.items[i];
+        if (is_same_view && rewrite_next(loop, i) == ir_operand(view, 0))
+            return ir_view(&behind, loop->results.items[i], item->type.rank, item->type.shape,
+                           view->sizes.items);
+    }
+    ir_carry(loop, ir_empty(&ahead, item->type), NULL);
+    ir_add_operand(ahead.module, loop->blocks[0]->last, item);
+    ir_finish(loop);
+    return VEC_LAST(&loop->results);
+}
+
 static void keep_last_step(IrModule *module, IrNode *loop, int position) {
-    IrValue *result = loop->results.items[position], *carried = ir_carried(loop, position);
-    const IrNode *update = ir_defined_by(rewrite_next(loop, position), OP_UPDATE);
-    if (!update || rewrite_sole_user(carried) != update || ir_operand(update, 0) != carried ||
-        result->users.count == 0)
+    const IrValue *result = loop->results.items[position];
+    const IrNode *update = rewrite_stacking_update(loop, position);
+    if (!update || result->users.count == 0)
         return;
-    IrValue *item = ir_operand(update, 1);
     Size step = ir_loop_index(loop), last = size_plus(loop->sizes.items[0], -1), index[MAX_RANK];
-    if (!rewrite_type_is_fixed(&item->type, loop->blocks[0]))
-        return;
     for (int i = 0; i < result->users.count; i++) {
         const IrNode *user = result->users.items[i];
         if (user->op != OP_VIEW || !reads_step(user, update, step, last, index))
             return;
     }
 
-    IrBuilder builder = ir_builder_before(loop);
-    ir_carry(loop, ir_empty(&builder, item->type), NULL);
-    ir_add_operand(module, loop->blocks[0]->last, item);
-    ir_finish(loop);
+    IrValue *item = after_loop(loop, ir_operand(update, 1));
     while (result->users.count > 0) {
         IrNode *view = result->users.items[0];
         const IrType *type = &ir_result(view)->type;
         reads_step(view, update, step, last, index);
-        builder = ir_builder_before(view);
-        IrValue *read = ir_view(&builder, VEC_LAST(&loop->results), type->rank, type->shape, index);
+        IrBuilder builder = ir_builder_before(view);
+        IrValue *read = ir_view(&builder, item, type->rank, type->shape, index);
         rewrite_replace_node(module, view, &read);
     }
 }

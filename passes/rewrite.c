@@ -173,7 +173,7 @@ void rewrite_index_over_steps(const IrNode *loop, const IrNode *node, Size start
                                    ir_loop_index(loop), step);
 }
 
-bool rewrite_writes_apart(const IrNode *loop, const IrNode *update) {
+static bool writes_apart(const IrNode *loop, const IrNode *update) {
     const IrType *item = &ir_operand(update, 1)->type;
     if (item->rank == MAX_RANK || !rewrite_type_is_fixed(item, loop->blocks[0]))
         return false;
@@ -184,6 +184,14 @@ bool rewrite_writes_apart(const IrNode *loop, const IrNode *update) {
     IrType domain = rewrite_stack_type(item, count);
     rewrite_index_over_steps(loop, update, size_constant(count->pool, 0), index);
     return ir_index_is_injective(index, update->sizes.count, &domain);
+}
+
+IrNode *rewrite_stacking_update(const IrNode *loop, int index) {
+    const IrValue *carried = ir_carried(loop, index), *next = rewrite_next(loop, index);
+    IrNode *update = ir_defined_by(next, OP_UPDATE);
+    bool only_writes = update && rewrite_sole_user(carried) == update &&
+                       ir_operand(update, 0) == carried && rewrite_sole_user(next);
+    return only_writes && writes_apart(loop, update) ? update : NULL;
 }
 
 int rewrite_loop_depth(const IrValue *value) {

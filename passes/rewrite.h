@@ -74,8 +74,9 @@ Size rewrite_fixed_bound(Size size, const IrBlock *block);
 /* The index of a node in `loop`, with a new first axis that counts steps from `start`. */
 void rewrite_index_over_steps(const IrNode *loop, const IrNode *node, Size start, Size *index);
 
-/* Whether the steps of an update in `loop` surely write to different places. */
-bool rewrite_writes_apart(const IrNode *loop, const IrNode *update);
+/* If all that a step does with carried value `index` is to write a part that no other step does,
+ * the update; else NULL. */
+IrNode *rewrite_stacking_update(const IrNode *loop, int index);
 
 /* How many loops run the definition of `value` again and again. */
 int rewrite_loop_depth(const IrValue *value);
