@@ -40,6 +40,32 @@ def test_time_loop_of_fixed_length_stays_one_loop(harness, idiom):
     assert loops_in(model) == ["loop"]
 
 
+def test_step_that_may_stop_is_emitted_once(harness):
+    source = """
+        def decode(x):
+            h = x[0]
+            for frame in x:
+                h = torch.cat([h, frame], 1).sigmoid()
+                if x.dim() == 3:
+                    if h.max() > 0.9:
+                        break
+                h = h[:, :3].tanh()
+                x[0].add_(h)
+            return x[0]
+    """
+    model = harness.model("decode", "f32[T,B,3]", source)
+    text = rnnc("compile", *model.arguments, "--emit", "ir", "-O0").stdout
+    assert text.count("sigmoid") == text.count("tanh") == 1
+    assert not re.search(r"\[B, n\d*\]", text)
+
+
+def test_work_on_known_numbers_is_done_at_compile_time(harness):
+    model = harness.check(
+        "lambda x: x.view(-1, [k for k in range(2, 99) if 6 % k == 0][1])", "f32[T,B,3]"
+    )
+    assert loops_in(model) == []
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_control_flow(harness, case):
     harness.check(case, "x=f32[T,B,3]", FLOWS, sizes=SIZES, engines=["vm", "so"])

@@ -113,7 +113,8 @@ static void declare(Eval *eval, State *state) {
     state->declared = state->variants.count;
     for (int i = 0; i < state->declared; i++) {
         Variant *variant = state->variants.items[i];
-        Leaves leaves = roots_flatten(eval, &variant->roots, NULL, i > 0);
+        Leaves leaves = i == 0 ? roots_flatten(eval, &variant->roots, NULL, NULL)
+                               : roots_blank(eval, &variant->roots);
         Map claimed = {0};
         variant->declared_roots = variant->roots;
         variant->globals.count = 0;
@@ -172,7 +173,7 @@ static bool is_as_loaded(const Leaf *leaf, const IrGlobal *global) {
 
 static void store(Eval *eval, const State *state, int index, int loaded) {
     const Variant *variant = state->variants.items[index];
-    Leaves leaves = roots_flatten(eval, &variant->roots, NULL, false);
+    Leaves leaves = roots_flatten(eval, &variant->roots, NULL, NULL);
     for (int i = 0; i < leaves.count; i++) {
         IrGlobal *global = variant->globals.items[i];
         if (global && !is_as_loaded(&leaves.items[i], global)) {

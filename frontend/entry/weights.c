@@ -26,7 +26,8 @@ bool model_is_module(Eval *eval, Value model) {
 Values model_places(Eval *eval, Value model) {
     if (!model_is_module(eval, model))
         return (Values){0};
-    return value_items(eval, eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &model, 1));
+    return value_items(
+        eval, eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &model, 1));
 }
 
 static bool same_view(const View *a, const View *b) {
@@ -115,8 +116,10 @@ static void blame_absent_layer(Eval *eval, Value model, const char *key) {
     for (int i = 0; i < places.count; i++) {
         const Value *pair = places.items[i].object->contents.items;
         const String *path = pair[0].string;
-        if (pair[1].kind == VALUE_MISSING && strncmp(key, path->bytes, path->length) == 0 && key[path->length] == '.')
-            eval_unsupported(eval, "the layer '%s' cannot be made: %s", path->bytes, pair[1].string->bytes);
+        if (pair[1].kind == VALUE_MISSING && strncmp(key, path->bytes, path->length) == 0 &&
+            key[path->length] == '.')
+            eval_unsupported(eval, "the layer '%s' cannot be made: %s", path->bytes,
+                             pair[1].string->bytes);
     }
 }
 

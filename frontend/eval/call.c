@@ -158,9 +158,8 @@ static Value run_function(Eval *eval, void *data) {
     if (function->node->is_generator)
         return generator_new(eval, frame, function->node, value_unset());
     frame_enter(eval, frame);
-    Value result = value_none();
-    if (eval_block(eval, function->node->items[1]) == FLOW_RETURN)
-        result = frame_variable(eval, frame, frame->scope->names.count);
+    eval_function_body(eval, function->node->items[1]);
+    Value result = frame_variable(eval, frame, frame->scope->names.count);
     frame_leave(eval, frame);
     return result;
 }

@@ -148,7 +148,8 @@ static void spoil_sources(Eval *eval, const Object *written, Object *object, con
                           const Trap *trap) {
     spoil_joins(&(Spoiling){.eval = eval, .written = written, .descent = descent}, object, trap);
     for (const Alias *link = object->sources; link; link = link->next)
-        spoil_sources(eval, written, link->object, &(Descent){link, descent}, trap ? trap : link->trap);
+        spoil_sources(eval, written, link->object, &(Descent){link, descent},
+                      trap ? trap : link->trap);
 }
 
 Contents *heap_touch(Eval *eval, Object *object) {
@@ -159,8 +160,10 @@ Contents *heap_touch(Eval *eval, Object *object) {
 }
 
 void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const Trap *trap) {
-    join->sources = arena_copy(eval->arena, &(Alias){source, side, trap, join->sources}, sizeof(Alias));
-    source->joins = arena_copy(eval->arena, &(Alias){join, side, trap, source->joins}, sizeof(Alias));
+    join->sources =
+        arena_copy(eval->arena, &(Alias){source, side, trap, join->sources}, sizeof(Alias));
+    source->joins =
+        arena_copy(eval->arena, &(Alias){join, side, trap, source->joins}, sizeof(Alias));
 }
 
 const Contents *heap_read(Eval *eval, const Object *object) {

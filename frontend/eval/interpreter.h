@@ -100,6 +100,7 @@ typedef struct {
     bool in_setup;
     IrBuilder builder;
     const Statement *statements;
+    struct Loop *loop; /* the innermost */
     const Handler *handlers;
     const struct Region *region;
     const struct Answer *answers;
@@ -127,10 +128,11 @@ struct Eval {
     Sizes formatted;    /* the run-time ints that marks in strings stand for */
 
     int forks;
-    uint64_t trace; /* names this point of the evaluation, alike in every replay */
-    Map lessons;    /* by trace: what a replay must do differently there */
-    Map origins;    /* by size: the trap that would make it known */
-    Map ratios;     /* by run-time float: the two ints whose quotient it is */
+    int64_t tensor_work; /* how many primitives have computed or written a tensor */
+    uint64_t trace;      /* names this point of the evaluation, alike in every replay */
+    Map lessons;         /* by trace: what a replay must do differently there */
+    Map origins;         /* by size: the trap that would make it known */
+    Map ratios;          /* by run-time float: the two ints whose quotient it is */
 
     IrModule *module;
     Size truths[2];
@@ -227,6 +229,7 @@ Value eval_expression(Eval *eval, const Ast *node);
 Size eval_test(Eval *eval, const Ast *node); /* where only the truth matters */
 Arguments eval_arguments(Eval *eval, Ast *const *nodes, int count);
 Flow eval_block(Eval *eval, const Ast *body);
+void eval_function_body(Eval *eval, const Ast *body); /* leaves the result in the frame */
 Flow eval_statement(Eval *eval, const Ast *node);
 void eval_assign(Eval *eval, const Ast *target, Value value);
 Value eval_define_function(Eval *eval, const Ast *node);

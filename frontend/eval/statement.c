@@ -122,26 +122,32 @@ static void annotate(Eval *eval, const Ast *node) {
         eval_assign(eval, node->items[0], eval_expression(eval, node->items[2]));
 }
 
-static Flow take_loop_item(Eval *eval, Value item, void *data) {
-    const Ast *loop = data;
-    if (loop->kind == AST_WHILE)
-        return eval_block(eval, loop->items[1]);
-    eval_assign(eval, loop->items[0], item);
-    return eval_block(eval, loop->items[2]);
-}
-
 /* The statements of a block, from some point on. */
 typedef struct {
     Ast *const *statements;
     int count;
     uint64_t trace;
-    bool has_region; /* whether the first has been given one of its own */
+    Flow (*finish)(Eval *eval, Flow flow); /* at the end, inside any fork; or NULL */
+    bool has_region;                       /* whether the first has been given one of its own */
 } Rest;
 
 static Flow run_statements(Eval *eval, Rest rest);
 
 static Rest after_first(Rest rest) {
-    return (Rest){rest.statements + 1, rest.count - 1, rest.trace, false};
+    return (Rest){rest.statements + 1, rest.count - 1, rest.trace, rest.finish, false};
+}
+
+static Flow finish(Eval *eval, Rest rest, Flow flow) {
+    return rest.finish ? rest.finish(eval, flow) : flow;
+}
+
+static Flow take_loop_item(Eval *eval, Value item, void *data) {
+    const Ast *loop = data;
+    const Ast *body = loop->items[loop->count - 2];
+    if (loop->kind == AST_FOR)
+        eval_assign(eval, loop->items[0], item);
+    return run_statements(eval,
+                          (Rest){body->items, body->count, eval->trace, flow_end_step, false});
 }
 
 /* An `if` whose test has run, or a loop that has, and the statements after it. */
@@ -189,7 +195,7 @@ static Value take_branch_and_go_on(Eval *eval, void *data) {
     const Branching *branching = data;
     Value flow = take_branch(eval, data);
     if (flow.integer != FLOW_NORMAL)
-        return flow;
+        return flow_value(finish(eval, branching->rest, (Flow)flow.integer));
     return flow_value(run_statements(eval, after_first(branching->rest)));
 }
 
@@ -230,13 +236,13 @@ static Flow run_simple(Eval *eval, const Ast *node) {
 
 static Value run_first(Eval *eval, void *data) {
     Rest *rest = data;
-    return flow_value(run_statements(eval, (Rest){rest->statements, 1, rest->trace, true}));
+    return flow_value(run_statements(eval, (Rest){rest->statements, 1, rest->trace, NULL, true}));
 }
 
 static Value run_all(Eval *eval, void *data) {
     Rest *rest = data;
-    return flow_value(
-        run_statements(eval, (Rest){rest->statements, rest->count, rest->trace, true}));
+    return flow_value(run_statements(
+        eval, (Rest){rest->statements, rest->count, rest->trace, rest->finish, true}));
 }
 
 /* A fork is joined at the end of its statement if it can be, and else after the rest of the block.
@@ -283,15 +289,27 @@ static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
 static Flow run_statements(Eval *eval, Rest rest) {
     eval_check_depth(eval);
     Flow flow = FLOW_NORMAL;
-    while (rest.count > 0 && flow == FLOW_NORMAL && !run_statement(eval, rest, &flow))
-        rest = after_first(rest);
-    return flow;
+    for (; rest.count > 0 && flow == FLOW_NORMAL; rest = after_first(rest)) {
+        if (run_statement(eval, rest, &flow))
+            return flow;
+    }
+    return finish(eval, rest, flow);
 }
 
 Flow eval_block(Eval *eval, const Ast *body) {
-    return run_statements(eval, (Rest){body->items, body->count, eval->trace, false});
+    return run_statements(eval, (Rest){body->items, body->count, eval->trace, NULL, false});
+}
+
+static Flow end_function(Eval *eval, Flow flow) {
+    if (flow != FLOW_RETURN)
+        frame_set_result(eval, value_none());
+    return FLOW_RETURN;
+}
+
+void eval_function_body(Eval *eval, const Ast *body) {
+    run_statements(eval, (Rest){body->items, body->count, eval->trace, end_function, false});
 }
 
 Flow eval_statement(Eval *eval, const Ast *node) {
-    return run_statements(eval, (Rest){(Ast *const *)&node, 1, eval->trace, false});
+    return run_statements(eval, (Rest){(Ast *const *)&node, 1, eval->trace, NULL, false});
 }

@@ -110,6 +110,17 @@ typedef struct {
 LoopExit flow_for(Eval *eval, Value iterable, const Consumer *body);
 LoopExit flow_while(Eval *eval, const Ast *test, const Consumer *body);
 
+/* Notes how a step of the innermost loop has ended, so that all steps end alike and can be joined.
+ */
+Flow flow_end_step(Eval *eval, Flow flow);
+
+/* Whether that loop has stopped, on one side of a fork. */
+bool flow_has_stopped(Eval *eval, const Changes *heap, const Fact *facts);
+
+/* The type that a variable has when a loop stops should not burden the steps that go on. This gives
+ * up its value after the loop, or is false if that has turned out to be needed. */
+bool flow_lose_variable(Eval *eval, const Frame *frame, int slot);
+
 /* Appends all the items of an iterable to a new list. */
 Value flow_collect(Eval *eval, Value iterable);
 

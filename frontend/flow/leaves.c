@@ -21,6 +21,7 @@ typedef struct {
     Eval *eval;
     Size steps;
     Leaves *leaves;
+    const Changes *side;
 } Flattener;
 
 /* Gives the size that the leaves stand for. `actual` is NULL in a blank. */
@@ -128,6 +129,8 @@ static void flatten_maybe(const Flattener *flattener, const Pattern *pattern, Va
 }
 
 static void flatten(const Flattener *flattener, const Pattern *pattern, Value value) {
+    if (pattern->blank_in && pattern->blank_in == flattener->side)
+        value = value_unset();
     switch (pattern->kind) {
     case PATTERN_SAME: break;
     case PATTERN_NUMBER:
@@ -142,21 +145,30 @@ static void flatten(const Flattener *flattener, const Pattern *pattern, Value va
 
 Leaves pattern_flatten(Eval *eval, const Pattern *pattern, Value value) {
     Leaves leaves = {0};
-    flatten(&(Flattener){eval, NULL, &leaves}, pattern, value);
+    flatten(&(Flattener){eval, NULL, &leaves, NULL}, pattern, value);
     return leaves;
 }
 
-Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, bool blank) {
+static Leaves flatten_roots(Eval *eval, const Roots *roots, Size steps, const Changes *side,
+                            bool blank) {
     Leaves leaves = {0};
     for (int i = 0; i < roots->count; i++) {
         const Root *root = &roots->items[i];
         int first = leaves.count;
-        flatten(&(Flattener){eval, steps, &leaves}, root->pattern,
+        flatten(&(Flattener){eval, steps, &leaves, side}, root->pattern,
                 blank ? value_unset() : value_object(root->object));
         for (int k = first; k < leaves.count; k++)
             leaves.items[k].root = root->object;
     }
     return leaves;
+}
+
+Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, const Changes *side) {
+    return flatten_roots(eval, roots, steps, side, false);
+}
+
+Leaves roots_blank(Eval *eval, const Roots *roots) {
+    return flatten_roots(eval, roots, NULL, NULL, true);
 }
 
 IrValue *leaf_value(Eval *eval, const Leaf *leaf) {

@@ -34,20 +34,67 @@ Size loop_goes_on(Eval *eval, const Loop *loop) {
                          size_and(size_not(loop_flag(eval, loop, LOOP_STOPPED)), has_more));
 }
 
-static Flow take_item(Eval *eval, Value item, void *data) {
-    const Loop *loop = data;
-    Flow flow = loop->body->take(eval, item, loop->body->data);
+Flow flow_end_step(Eval *eval, Flow flow) {
     if (flow == FLOW_RETURN)
-        loop_set_flag(eval, loop, LOOP_RETURNED, eval_size(eval, 1));
+        loop_set_flag(eval, eval->now.loop, LOOP_RETURNED, eval_size(eval, 1));
     if (flow == FLOW_RETURN || flow == FLOW_BREAK)
-        loop_set_flag(eval, loop, LOOP_STOPPED, eval_size(eval, 1));
-    return flow;
+        loop_set_flag(eval, eval->now.loop, LOOP_STOPPED, eval_size(eval, 1));
+    return FLOW_NORMAL;
+}
+
+static Value test_again(Eval *eval, void *data) {
+    const Loop *loop = data;
+    bool holds = !flow_decide(eval, loop_flag(eval, loop, LOOP_STOPPED));
+    return holds ? value_of_condition(eval_test(eval, loop->test)) : value_bool(false);
 }
 
 void loop_step(Eval *eval, const Loop *loop, Value item) {
-    Flow flow = take_item(eval, item, (void *)loop);
-    if (loop->test && flow != FLOW_RETURN && flow != FLOW_BREAK)
-        loop_set_flag(eval, loop, LOOP_TEST_HELD, eval_test(eval, loop->test));
+    flow_end_step(eval, loop->body->take(eval, item, loop->body->data));
+    if (!loop->test)
+        return;
+    Value holds = size_is_constant(loop_flag(eval, loop, LOOP_STOPPED))
+                      ? test_again(eval, (void *)loop)
+                      : flow_region(eval, test_again, (void *)loop);
+    loop_set_flag(eval, loop, LOOP_TEST_HELD, eval_condition(eval, holds));
+}
+
+/* A step that a generator runs, from inside loops of its own. */
+static Flow take_yielded(Eval *eval, Value item, void *data) {
+    Loop *inner = eval->now.loop;
+    eval->now.loop = data;
+    loop_step(eval, data, item);
+    eval->now.loop = inner;
+    return flow_decide(eval, loop_flag(eval, data, LOOP_STOPPED)) ? FLOW_BREAK : FLOW_NORMAL;
+}
+
+bool flow_has_stopped(Eval *eval, const Changes *heap, const Fact *facts) {
+    if (!eval->now.loop)
+        return false;
+    Value stopped = heap_contents(heap, eval->now.loop->flags)->items[LOOP_STOPPED];
+    return size_is(flow_simplify(facts, value_size(eval, stopped)), 1);
+}
+
+static Trap losing_trap(const Loop *loop, const Frame *frame, int slot) {
+    return (Trap){trace_mix(trace_mix(loop->place, frame->id), (uint64_t)slot), 1, loop->epoch,
+                  "a variable was lost"};
+}
+
+bool flow_lose_variable(Eval *eval, const Frame *frame, int slot) {
+    Loop *loop = eval->now.loop;
+    if (flow_lesson(eval, losing_trap(loop, frame, slot).place))
+        return false;
+    VEC_PUSH(eval->arena, &loop->lost, (Variable){frame, slot});
+    return true;
+}
+
+static void trap_lost_variables(Eval *eval, const Loop *loop) {
+    for (int i = 0; i < loop->lost.count; i++) {
+        Variable lost = loop->lost.items[i];
+        Trap trap = losing_trap(loop, lost.frame, lost.slot);
+        if (!flow_lesson(eval, trap.place))
+            heap_save(eval, lost.frame->variables)->items[lost.slot] =
+                (Value){.kind = VALUE_TRAP, .trap = flow_trap(eval, trap)};
+    }
 }
 
 Trap loop_unrolling_trap(const Loop *loop) {
@@ -114,7 +161,7 @@ static void unroll_for(Eval *eval, const Loop *loop) {
 }
 
 static void unroll_while(Eval *eval, const Loop *loop) {
-    const IrNode *last = eval->now.builder.block->last;
+    int64_t work = eval->tensor_work;
     for (int64_t index = 0;; index++) {
         Size runs = loop_goes_on(eval, loop);
         if (size_is(runs, 0))
@@ -124,7 +171,7 @@ static void unroll_while(Eval *eval, const Loop *loop) {
         if (!size_is_constant(runs))
             flow_spring(eval, &trap);
         trap.level = TRACE_AS_LONG;
-        if (index >= LONGEST_SHORT_WHILE && last != eval->now.builder.block->last)
+        if (index >= LONGEST_SHORT_WHILE && eval->tensor_work > work)
             flow_try_spring(eval, &trap);
         step_if(eval, loop, index, runs, value_unset());
     }
@@ -174,15 +221,13 @@ static void run_from(Eval *eval, const Loop *loop, int64_t peeled) {
     flow_region(eval, peel_step, &(Step){loop, peeled, runs, value_unset()});
 }
 
-static Value run_for(Eval *eval, void *data) {
-    Loop *loop = data;
-    loop->epoch = eval->heap.clock;
+static void run_for(Eval *eval, Loop *loop) {
     loop->iterator = iterator_of(eval, loop->iterable);
     if (generator_is_fresh(loop->iterator)) {
-        generator_drive(eval, loop->iterator.object, &(Consumer){take_item, loop}, false);
+        generator_drive(eval, loop->iterator.object, &(Consumer){take_yielded, loop}, false);
         if (size_is(loop_flag(eval, loop, LOOP_STOPPED), 0))
             heap_save(eval, loop->iterator.object)->payload = eval_iterator_over(eval, (Values){0});
-        return value_none();
+        return;
     }
     bool is_listed = false;
     Size count = iterator_remaining(eval, loop->iterator, &is_listed);
@@ -194,12 +239,9 @@ static Value run_for(Eval *eval, void *data) {
         unroll_for(eval, loop);
     else
         run_from(eval, loop, 0);
-    return value_none();
 }
 
-static Value run_while(Eval *eval, void *data) {
-    Loop *loop = data;
-    loop->epoch = eval->heap.clock;
+static void run_while(Eval *eval, Loop *loop) {
     Size holds = eval_test(eval, loop->test);
     loop_set_flag(eval, loop, LOOP_TEST_HELD, holds);
     int tracing = flow_lesson(eval, place_of(loop, LESSON_TRACE));
@@ -208,23 +250,36 @@ static Value run_while(Eval *eval, void *data) {
         unroll_while(eval, loop);
     else
         run_from(eval, loop, 0);
+}
+
+static Value run_steps(Eval *eval, void *data) {
+    Loop *loop = data;
+    Loop *outer = eval->now.loop;
+    loop->epoch = eval->heap.clock;
+    eval->now.loop = loop;
+    if (loop->test)
+        run_while(eval, loop);
+    else
+        run_for(eval, loop);
+    eval->now.loop = outer;
+    trap_lost_variables(eval, loop);
     return value_none();
 }
 
-static LoopExit run_loop(Eval *eval, Loop loop, RegionBody run) {
+static LoopExit run_loop(Eval *eval, Loop loop) {
     Value flags[LOOP_FLAG_COUNT] = {value_bool(false), value_bool(false), value_bool(false)};
     loop.flags = value_tuple(eval, flags, LOOP_FLAG_COUNT).object;
     loop.place = eval->trace;
-    flow_region(eval, run, &loop);
+    flow_region(eval, run_steps, &loop);
     return (LoopExit){loop_flag(eval, &loop, LOOP_STOPPED), loop_flag(eval, &loop, LOOP_RETURNED)};
 }
 
 LoopExit flow_for(Eval *eval, Value iterable, const Consumer *body) {
-    return run_loop(eval, (Loop){.iterable = iterable, .body = body}, run_for);
+    return run_loop(eval, (Loop){.iterable = iterable, .body = body});
 }
 
 LoopExit flow_while(Eval *eval, const Ast *test, const Consumer *body) {
-    return run_loop(eval, (Loop){.test = test, .body = body}, run_while);
+    return run_loop(eval, (Loop){.test = test, .body = body});
 }
 
 static Flow append_item(Eval *eval, Value item, void *list) {

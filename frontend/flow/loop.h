@@ -9,6 +9,11 @@
 typedef enum { LOOP_STOPPED, LOOP_RETURNED, LOOP_TEST_HELD, LOOP_FLAG_COUNT } LoopFlag;
 
 typedef struct {
+    const Frame *frame;
+    int slot;
+} Variable;
+
+typedef struct Loop {
     Value iterable, iterator; /* of a `for` */
     const Ast *test;          /* of a `while` */
     const Consumer *body;
@@ -16,6 +21,7 @@ typedef struct {
     uint64_t place;
     int64_t epoch;
     bool can_unroll;
+    VEC(Variable) lost; /* see flow_lose_variable */
 } Loop;
 
 Size loop_flag(Eval *eval, const Loop *loop, LoopFlag flag);

@@ -50,9 +50,10 @@ typedef struct Pattern {
     const Extent *axes;
     const struct Pattern **children;
     int count;
-    bool is_optional;       /* of a maybe: it is None where it is not bound */
-    const Contents *layout; /* of an object: its keys */
-    Origins *sources;       /* the mutable objects that it has covered */
+    bool is_optional;        /* of a maybe: it is None where it is not bound */
+    const Changes *blank_in; /* the side of a fork whose value does not matter, or NULL */
+    const Contents *layout;  /* of an object: its keys */
+    Origins *sources;        /* the mutable objects that it has covered */
 } Pattern;
 
 /* A pattern for the contents of each object that differs between states of the heap. */
@@ -70,11 +71,12 @@ typedef struct {
     const Fact *facts;   /* what holds in it */
     int first_size;      /* sizes and objects from here on do not outlive their side */
     int64_t epoch;
-    Size condition;      /* of an `if`, which holds in the base */
-    Size index;          /* of a loop */
-    bool strict;         /* whether different constant sizes conflict */
-    bool is_last_resort; /* whether a conflict would be an error */
-    Trap trap;           /* for a variable that conflicts */
+    Size condition;         /* of an `if`, which holds in the base */
+    const Changes *stopped; /* the one of its sides in which the loop has stopped, or NULL */
+    Size index;             /* of a loop */
+    bool strict;            /* whether different constant sizes conflict */
+    bool is_last_resort;    /* whether a conflict would be an error */
+    Trap trap;              /* for a variable that conflicts */
 
     int depth;
     bool in_items; /* of a sequence */
@@ -128,8 +130,10 @@ Leaves pattern_flatten(Eval *eval, const Pattern *pattern, Value value);
 Value pattern_build(Eval *eval, const Pattern *pattern, Supply *supply);
 void pattern_link(Eval *eval, Object *object, const Origins *sources, const Trap *trap);
 
-/* The same for the heap as it is. `steps` is as in Supply, and `blank` gives zeros. */
-Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, bool blank);
+/* The same for the heap as it is. `steps` is as in Supply, and `side` is that of a fork, or NULL.
+ */
+Leaves roots_flatten(Eval *eval, const Roots *roots, Size steps, const Changes *side);
+Leaves roots_blank(Eval *eval, const Roots *roots); /* zeros */
 void roots_build(Eval *eval, const Roots *roots, Supply *supply);
 
 IrValue *leaf_value(Eval *eval, const Leaf *leaf);
@@ -179,7 +183,8 @@ Value columns_repeat(Eval *eval, Value item, Size count);
 /* The run with one item replaced; VALUE_UNSET if its columns cannot hold that. */
 Value columns_store(Eval *eval, const Run *run, Size position, Value item);
 
-/* Whether its columns give all its items at once: it has no getter, and is not ragged and out of order. */
+/* Whether its columns give all its items at once: it has no getter, and is not ragged and out of
+ * order. */
 bool run_is_stackable(Eval *eval, const Run *run);
 
 /* Each leaf of a run's items, stacked, after checks that none is None or of another size. */

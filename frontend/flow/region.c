@@ -150,7 +150,7 @@ static void yield_side(Eval *eval, const Fork *fork, int side, const Roots *root
     heap_apply(eval, &fork->changes[side]);
     eval->now.builder.block = fork->node->blocks[side];
     eval->now.facts = fork->facts[side];
-    Leaves leaves = roots_flatten(eval, roots, NULL, false);
+    Leaves leaves = roots_flatten(eval, roots, NULL, &fork->changes[side]);
     leaves_yield(eval, &leaves);
     heap_rollback(eval, checkpoint);
     eval->now = outer;
@@ -180,6 +180,10 @@ static Value join_sides(Eval *eval, const Fork *fork) {
         .is_last_resort = !can_step_aside && fork->region->failure->level == 0,
         .trap = stepping_aside(fork->region, NULL),
     };
+    bool has_stopped[] = {flow_has_stopped(eval, join.base, fork->facts[0]),
+                          flow_has_stopped(eval, join.side, fork->facts[1])};
+    if (has_stopped[0] != has_stopped[1])
+        join.stopped = &fork->changes[has_stopped[1]];
     Roots roots = {0};
     bool changed = false;
     if (!roots_widen(&join, &roots, false, &changed))

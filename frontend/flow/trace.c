@@ -49,7 +49,7 @@ static Value carry_tensor(Eval *eval, Supply *supply, const IrType *type) {
 /* Emits the loop's node, and leaves the builder and the heap as they are at the start of a step. */
 static void begin_trial(Eval *eval, Trace *trace) {
     Size zero = eval_size(eval, 0);
-    Leaves leaves = roots_flatten(eval, &trace->roots, zero, false);
+    Leaves leaves = roots_flatten(eval, &trace->roots, zero, NULL);
     IrValue **first = ARENA_ARRAY(eval->arena, IrValue *, leaves.count);
     for (int i = 0; i < leaves.count; i++)
         first[i] = leaf_value(eval, &leaves.items[i]);
@@ -107,11 +107,6 @@ static _Noreturn void give_up(Eval *eval, const Trace *trace, Thrown thrown) {
     eval_throw(eval, thrown);
 }
 
-static void note_tensor_work(IrNode *node, void *found) {
-    for (int i = 0; i < node->results.count; i++)
-        *(bool *)found |= !node->results.items[i]->symbol;
-}
-
 /* Whether what is carried has had to change. */
 static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
     Changes before = heap_originals(eval, attempt->heap, trace->epoch);
@@ -127,9 +122,7 @@ static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
     };
     bool changed = false;
     bool fits = roots_widen(&join, &trace->roots, false, &changed);
-    bool works = fits && (join.saw_tensor || join.saw_listed_tensor);
-    ir_walk(trace->node->blocks[0], note_tensor_work, &works);
-    trace->does_work |= works;
+    trace->does_work |= fits && (join.saw_tensor || join.saw_listed_tensor);
     trace->recurs |= join.saw_tensor;
     bool is_short =
         trace->count && size_proves_le(trace->count, eval_size(eval, LONGEST_SHORT_TRACE));
@@ -189,7 +182,7 @@ static void yield_step(Eval *eval, const Trace *trace) {
         VEC_PUSH(eval->arena, &leaves, (Leaf){.size = size_and(size_not(stopped), has_more)});
         VEC_PUSH(eval->arena, &leaves, (Leaf){.size = steps});
     }
-    Leaves carried = roots_flatten(eval, &trace->roots, steps, false);
+    Leaves carried = roots_flatten(eval, &trace->roots, steps, NULL);
     for (int i = 0; i < carried.count; i++)
         VEC_PUSH(eval->arena, &leaves, carried.items[i]);
     leaves_yield(eval, &leaves);
@@ -229,12 +222,14 @@ void loop_trace(Eval *eval, const Loop *loop) {
     for (int trial = 0; trial < MOST_TRIALS; trial++) {
         Attempt attempt = flow_begin(eval);
         begin_trial(eval, &trace);
+        int64_t work = eval->tensor_work;
         if (!eval_protect(eval, run_trial, &trace)) {
             eval->now.builder = outer.builder;
             flow_undo(eval, &attempt);
             give_up(eval, &trace, eval->thrown);
         }
         outer.frame->node = position;
+        trace.does_work |= eval->tensor_work > work;
         bool changed = widen(eval, &trace, &attempt);
         changed |= revise_form(eval, &trace, !changed);
         if (!changed)

@@ -510,6 +510,27 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
+/* The pattern of a variable on the side where the loop goes on, if on the other its type differs.
+ */
+static const Pattern *without_stopped_side(Join *join, Value old, Value value, const Frame *frame,
+                                           int slot) {
+    bool base_goes_on = join->stopped != join->base;
+    const Changes *heap = base_goes_on ? join->base : join->side;
+    Value kept = base_goes_on ? old : value;
+    Value other = base_goes_on ? value : old;
+    if (kept.kind != VALUE_TENSOR || !frame_variable_name(frame, slot) || !value_is_set(other))
+        return NULL;
+    IrType types[] = {type_in(heap, kept), type_in(join->stopped, other)};
+    if (other.kind == VALUE_TENSOR && ir_same_type(&types[0], &types[1]))
+        return NULL;
+    const Pattern *loose = loosen(join, heap, kept);
+    if (!loose || !flow_lose_variable(join->eval, frame, slot))
+        return NULL;
+    Pattern *pattern = copy_of(join, loose);
+    pattern->blank_in = join->stopped;
+    return pattern;
+}
+
 static const Pattern *widen_child(Join *join, const Pattern *pattern, Value value,
                                   const Object *object, int index) {
     if (is_trap(pattern))
@@ -517,6 +538,12 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
     bool is_item = index < heap_contents(join->side, object)->count;
     if (value.kind == VALUE_TRAP && is_item)
         return trap_pattern(join, value.trap);
+    if (object->kind == VALUE_FRAME && is_item && join->stopped) {
+        const Pattern *kept =
+            without_stopped_side(join, pattern->value, value, object->as_frame, index);
+        if (kept)
+            return kept;
+    }
     return object->kind == VALUE_FRAME && is_item
                ? widen_variable(join, pattern, value, object->as_frame, index)
                : pattern_widen(join, pattern, value);

@@ -53,6 +53,7 @@ static IrValue *cut_off(Eval *eval, IrValue *x) {
 }
 
 Value tensor_result(Eval *eval, IrValue *elements) {
+    eval->tensor_work++;
     return tensor_wrap(eval, is_without_gradients(eval) ? cut_off(eval, elements) : elements);
 }
 
@@ -77,6 +78,7 @@ IrValue *tensor_read(Eval *eval, Value tensor) {
 }
 
 static void view_write(Eval *eval, const View *view, IrValue *elements) {
+    eval->tensor_work++;
     for (; view->parent; view = view->parent) {
         const IrType *whole = &view->parent->type;
         if (!view->index) {

@@ -217,6 +217,27 @@ def breaks(x):
     return h
 
 
+def breaks_while_a_variable_is_wide(x):
+    y, total = x[0], x[0] * 0
+    for frame in x:
+        y = torch.cat([y, frame], 1)
+        total = total + y[:, 1:4]
+        if frame[0, 0] > 0.8:
+            break
+        y = y[:, 2:5].tanh()
+    return total
+
+
+def uses_the_wide_variable_afterwards(x):
+    y = x[0]
+    for frame in x:
+        y = torch.cat([y, frame], 1)
+        if frame[0, 0] > 0.8:
+            break
+        y = y[:, 2:5].tanh()
+    return y
+
+
 def continues(x):
     kept = [x[0]]
     for frame in x:
