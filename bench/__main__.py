@@ -76,6 +76,7 @@ def main() -> None:
         chart = ROOT / ("docs" if arguments.publish else "build") / "performance.png"
         report.draw_chart(charted, chart)
         print(f"The chart is {chart}")
+        text = f"\n![Speed-up over the fastest peer]({chart.name})\n\n{text}"
     if arguments.publish:
         report.publish(text, ROOT / "docs" / "performance.md")
 
