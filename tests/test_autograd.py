@@ -2,6 +2,7 @@
 
 import pytest
 from harness import ROOT
+from inputs import integers
 
 LEARNER = """
 class Learner(nn.Module):
@@ -176,3 +177,88 @@ def test_a_gradient_inside_a_loop_may_not_reach_its_past(harness):
 def test_the_example_of_the_manual(harness):
     source = (ROOT / "docs" / "gradients.md").read_text().split("```")[1].removeprefix("python")
     harness.check("Learner()", "f32[T,B,3], f32[T,B,3]", source, calls=3, engines=["vm"])
+
+
+STREAMING = """
+class Streaming(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed = nn.Embedding(4, 6, padding_idx=0)
+        self.rnn = nn.LSTM(6, 6, 2)
+        self.out = nn.Linear(6, 4)
+        self.out.weight = self.embed.weight
+        self.temperature = torch.ones(1, requires_grad=True)
+        self.state = None
+
+    def forward(self, words):
+        y, state = self.rnn(self.embed(words), self.state)
+        self.state = tuple(part.detach() for part in state)
+        scores = self.out(y) * self.temperature
+        loss = F.cross_entropy(scores.flatten(0, 1), words.flip(0).flatten())
+        self.zero_grad()
+        loss.backward()
+        for parameter in self.parameters():
+            parameter.data.add_(parameter.grad, alpha=-0.5)
+        return loss, self.embed.weight, self.temperature.grad
+
+    def packed(self, words, lengths):
+        x = self.embed(words)
+        packed = nn.utils.rnn.pack_padded_sequence(x, lengths, enforce_sorted=False)
+        y, (h, _) = self.rnn(packed)
+        loss = nn.utils.rnn.pad_packed_sequence(y)[0].sin().sum() + h.sum()
+        return torch.autograd.grad(loss, [self.embed.weight, *self.rnn.parameters()])
+"""
+
+
+def test_truncated_backpropagation_with_tied_weights(harness):
+    harness.check("Streaming()", "i64[T,B]", STREAMING, calls=3, engines=["vm"])
+
+
+def test_packed_sequences(harness):
+    options = {"method": "packed", "data": {"lengths": integers(1, "T")}, "engines": ["vm"]}
+    harness.check("Streaming()", "words=i64[T,B], lengths=i64[B]", STREAMING, **options)
+
+
+def test_optimising_an_input_in_a_loop(harness):
+    source = """
+    def f(target, steps):
+        guess = torch.zeros_like(target, requires_grad=True)
+        optimiser = torch.optim.SGD([guess], lr=0.1, momentum=0.5)
+        for _ in range(steps):
+            optimiser.zero_grad()
+            (guess.cumsum(0).tanh() - target).square().sum().backward()
+            optimiser.step()
+        while guess.abs().max() > 0.05:
+            guess = guess.detach().requires_grad_()
+            guess = guess - 0.2 * torch.autograd.grad(guess.square().sum(), guess)[0]
+        return guess
+    """
+    harness.check("f", "target=f32[T], steps=int", source, sizes=[{"T": 4, "steps": 5}])
+
+
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+def test_half_precision(harness, dtype):
+    source = """
+    def f(x):
+        y = (x.requires_grad_()[1:] @ x[torch.tensor([0, 0])].t()).tanh().float().sum()
+        return torch.autograd.grad(y, x)
+    """
+    harness.check("f", f"x={dtype}[T,3]", source, engines=["vm"])
+
+
+def test_a_backward_that_cannot_compile_matters_only_when_reached(harness):
+    source = """
+    class Odd(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return x.round()
+
+        @staticmethod
+        def backward(ctx, gradient):
+            raise ValueError("no way back")
+
+    def f(x):
+        return torch.autograd.grad(Odd.apply(x.requires_grad_()).sum(), x)
+    """
+    harness.check("lambda x: Odd.apply(x)", "x=f32[T]", source, engines=["vm"])
+    harness.check_error("f", "x=f32[T]", "no way back", source=source)

@@ -70,12 +70,21 @@ static const IrNode *mark_tensor(Eval *eval, Value tensor) {
     return mark;
 }
 
-/* A parameter has its own value already, and marking it would make it state. */
+/* The builder gives the users of such a value its operand, or its number, instead. */
+static bool is_seen_through(const IrValue *x) {
+    return ir_defined_by(x, OP_VIEW) || ir_defined_by(x, OP_RESHAPE) || ir_defined_by(x, OP_FULL);
+}
+
+/* A parameter gets a value of its own from the weights; marking it in a call would make it state.
+ */
 static Value watch(Eval *eval, const Arguments *arguments) {
     Value tensor = arguments->items[0];
-    const View *view = tensor_view(eval, tensor);
-    bool is_of_setup = tensor.object->born == 0 && view->storage->born == 0;
-    Watched entry = {tensor, is_of_setup ? NULL : mark_tensor(eval, tensor), eval->watched};
+    Watched entry = {tensor, NULL, eval->watched};
+    if (tensor.object->born > 0 || tensor_view(eval, tensor)->storage->born > 0)
+        entry.mark = mark_tensor(eval, tensor);
+    else if (eval->now.in_setup && tensor.object->cls == eval->tensor_class &&
+             is_seen_through(tensor_read(eval, tensor)))
+        mark_tensor(eval, tensor);
     eval->watched = arena_copy(eval->arena, &entry, sizeof entry);
     return value_none();
 }
@@ -117,16 +126,21 @@ static Value depends_on(Eval *eval, const Arguments *arguments) {
     return value_bool(false);
 }
 
+static bool is_watched(const Eval *eval, Value tensor) {
+    const Watched *entry = eval->watched;
+    while (entry && entry->tensor.object != tensor.object)
+        entry = entry->older;
+    return entry != NULL;
+}
+
 /* Whether every use of the tensor, and no use of another, is a use of its storage's value. */
 static bool has_own_value(Eval *eval, Value tensor) {
     const View *view = tensor_view(eval, tensor);
-    Value payload = heap_read(eval, view->storage)->payload;
-    const IrNode *node = payload.ir->node;
-    const Object *home = map_get(&eval->homes, payload.ir);
-    if (view->parent ||
-        (node && (node->op == OP_VIEW || node->op == OP_RESHAPE || node->op == OP_FULL)))
+    const IrValue *x = heap_read(eval, view->storage)->payload.ir;
+    const Object *home = map_get(&eval->homes, x);
+    if (view->parent || is_seen_through(x))
         return false;
-    return view->storage->born == 0 || !home || home == view->storage;
+    return view->storage->born == 0 || !home || home == view->storage || is_watched(eval, tensor);
 }
 
 static bool is_used(Eval *eval, const Map *sources, Value tensor) {
