@@ -6,13 +6,17 @@ from typing import Any
 import _prim
 
 from ._checks import as_ints, axes, axis, require, require_option
-from ._complex import parts, view_as_complex
+from ._complex import make_complex, parts, view_as_complex
 from ._creation import arange, finish
 from ._dtype import as_dtype
 from ._join import cat, stack
+from ._math import PI
 from ._padding import pad
 from ._promotion import widen
 from ._tensor import Tensor
+
+_LONGEST_SINGLE_PRODUCT = 64
+_LARGEST_FACTOR = 128
 
 
 def _fitted(name: str, x: Tensor, dim: int, n: int | None) -> Tensor:
@@ -23,18 +27,50 @@ def _fitted(name: str, x: Tensor, dim: int, n: int | None) -> Tensor:
     return pad(x if x.dtype.is_complex else widen(x), (0, n - x.size(-1)))
 
 
+def _roots(rows: int, columns: int, n: int, inverse: bool, like: Tensor) -> Tensor:
+    """The n-th root of unity to the power row * column."""
+    turns = (arange(rows)[:, None] * arange(columns) % n).double() / n
+    angle = turns * (2 * PI if inverse else -2 * PI)
+    return make_complex(angle.cos().to(like.real), angle.sin().to(like.real))
+
+
+def _factors(n: int) -> tuple[int, int] | None:
+    """Two factors that are small enough for `_by_products`, as near each other as can be."""
+    if not _prim.is_known(n):
+        return None
+    if n <= _LONGEST_SINGLE_PRODUCT:
+        return n, 1
+    found = [(n // k, k) for k in list(range(2, _LARGEST_FACTOR + 1)) if n % k == 0 and k * k <= n]
+    return found[-1] if found and found[-1][0] <= _LARGEST_FACTOR else None
+
+
+def _by_products(x: Tensor, inverse: bool, first: int, second: int) -> Tensor:
+    """One step of Cooley and Tukey. Its two small matrix products beat a scalar FFT."""
+    if second == 1:
+        return x @ _roots(first, first, first, inverse, x)
+    partial = x.unflatten(-1, (first, second)).mT @ _roots(first, first, first, inverse, x)
+    partial = partial * _roots(second, first, first * second, inverse, x)
+    return (partial.mT @ _roots(second, second, second, inverse, x)).mT.flatten(-2)
+
+
+def _by_kernel(name: str, x: Tensor, inverse: bool) -> Tensor:
+    n = x.size(-1)
+    pairs = _prim.reshape(stack(parts(x), -1), (x.shape[:-1].numel(), n, 2))
+    results = [(pairs.shape, _prim.dtype(pairs)), ((40 * n,), "f64")]
+    return view_as_complex(
+        _prim.call("fft", [pairs], [int(inverse)], results, name)[0].view(*x.shape, 2)
+    )
+
+
 def _transform(name: str, x: Tensor, inverse: bool, norm: str | None) -> Tensor:
     """Along the last axis."""
     require_option(name, "norm", norm, None, "backward", "forward", "ortho")
     n = x.size(-1)
-    pairs = _prim.reshape(stack(parts(x), -1), (x.shape[:-1].numel(), n, 2))
-    results = [(pairs.shape, _prim.dtype(pairs)), ((40 * n,), "f64")]
-    pairs = _prim.call("fft", [pairs], [int(inverse)], results, name)[0]
+    factors = _factors(n)
+    result = _by_products(x, inverse, *factors) if factors else _by_kernel(name, x, inverse)
     if norm == "ortho":
-        pairs = pairs / n**0.5
-    elif inverse != (norm == "forward"):
-        pairs = pairs / n
-    return view_as_complex(pairs.view(*x.shape, 2))
+        return result / n**0.5
+    return result / n if inverse != (norm == "forward") else result
 
 
 def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
