@@ -1,5 +1,6 @@
 """The packages that models lean on beside torch, held against the same work in plain PyTorch."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -14,6 +15,7 @@ EINOPS = """
             einops.repeat(x[:, :1], "t 1 c -> t r (c 2)", r=x.size(1)),
             einops.reduce(x, "t b (c 3) -> b () c", "max"),
             einops.einsum(x, x, "time b c, other b c -> b time other"),
+            *einops.unpack(*einops.pack([x, x[:, 0, 0]], "t *"), "t *"),
             Rearrange("t b c -> b c t")(x),
             Reduce("t ... -> ...", "mean")(x),
         )
@@ -50,6 +52,8 @@ def plain_patterns(x):
         x[:, :1].expand(-1, batch, -1).repeat_interleave(2, 2),
         x.view(steps, batch, 2, 3).amax((0, 3))[:, None],
         torch.einsum("tbc,obc->bto", x, x),
+        x,
+        x[:, 0, 0],
         x.permute(1, 2, 0),
         x.mean(0),
     )
@@ -72,3 +76,42 @@ def test_wrappers_leave_the_model(harness):
         return x.sum(0) * 2 + 4
 
     harness.check("Net(2.0, more=3)", "f32[T,4]", WRAPPED, oracle=oracle, engines=["vm"])
+
+
+def test_mel_spectrogram(harness):
+    source = """
+        from torchaudio import functional, transforms
+
+        def features(x):
+            mel = transforms.MelSpectrogram(8000, 64, hop_length=16, n_mels=6, normalized=True)
+            codes = functional.mu_law_encoding(x.tanh(), 256)
+            decibels = transforms.AmplitudeToDB(top_db=9)(mel(x))
+            return decibels, functional.mu_law_decoding(codes, 256)
+    """
+
+    def oracle(x):
+        window = torch.hann_window(64)
+        power = x.stft(64, 16, window=window, return_complex=True).abs() ** 2 / (window**2).sum()
+        corners = 700 * ((1 + 4000 / 700) ** np.linspace(0, 1, 8) - 1)
+        bank = [np.interp(np.arange(33) * 125, corners[k : k + 3], [0, 1, 0]) for k in range(6)]
+        decibels = 10 * (x.new_tensor(np.array(bank)) @ power).log10()
+        levels = (x.sign() * (1 + 255 * x.tanh().abs()).log2() / 16 * 255 + 128).floor() / 127.5 - 1
+        return decibels.clamp(min=decibels.max() - 9), levels.sign() * (
+            256 ** levels.abs() - 1
+        ) / 255
+
+    harness.check("features", "f32[B,100]", source, oracle=oracle, engines=["vm"])
+
+
+def test_teacher_forcing_at_ratios_zero_and_one(harness):
+    source = """
+        import random
+
+        def decode(x, ratio):
+            h = x[0]
+            for t in range(random.randint(1, 1), len(x)):
+                h = (x[t] if random.random() < ratio else h).sin()
+            return h
+    """
+    sizes = [{"T": 5, "ratio": 0.0}, {"T": 6, "ratio": 1.0}]
+    harness.check("decode", "x=f32[T,3], ratio=float", source, sizes=sizes, engines=["vm"])

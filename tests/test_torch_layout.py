@@ -135,3 +135,14 @@ def test_creation(harness):
         torch.tril_indices(3, len(x), 1); torch.triu_indices(3, 4)
     """
     sweep(harness, "x=f64[T,3]", text, engines=["vm"])
+
+
+def test_empty_and_single_axes(harness):
+    text = """
+        x.flatten(1); x.reshape(-1, 4); x.sum(0); x.softmax(0); x.cumsum(0); x.sort(0); x[x > 0]
+        torch.cat([x, x]); x.flip(0); x.roll(1, 0); x.repeat(2, 1, 1); F.pad(x, (0, 0, 0, 0, 1, 1))
+        x @ x.mT; F.layer_norm(x, [4]); x.argmax(-1); x[1:] - x[:-1]; x.logsumexp(0); x.var(0)
+        x.chunk(2, -1); x.tril(); x.gather(2, x.argsort(2)); x.prod(0); x.norm(dim=0)
+        torch.einsum('tbd,tbe->de', x, x)
+    """
+    sweep(harness, "x=f32[T,B,4]", text, sizes=[{"T": 0, "B": 2}, {"T": 1, "B": 1}])

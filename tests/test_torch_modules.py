@@ -129,3 +129,41 @@ def test_batch_norm_tracks_statistics_in_training(harness):
 def test_transformer(harness, options):
     model = f"Attending(batch_first=True, {options})"
     harness.check(model, "f32[B,5,8], f32[B,T,8]", ATTENDING, engines=["vm"])
+
+
+@pytest.mark.parametrize(
+    ("model", "inputs"),
+    [
+        ("nn.LSTM(3, 4).double()", "f64[T,B,3]"),
+        ("nn.GRU(3, 4).half()", "f16[T,B,3]"),
+        ("nn.Bilinear(3, 2, 4, dtype=torch.bfloat16)", "bf16[T,3], bf16[T,2]"),
+        ("nn.Embedding(5, 3, padding_idx=-2)", "i32[T,B]"),
+        ("nn.Embedding.from_pretrained(torch.eye(5, 3))", "i64[T]"),
+        ("nn.Sequential(nn.DataParallel(nn.EmbeddingBag(5, 3)))", "i64[B,T]"),
+    ],
+)
+def test_types_and_tables(harness, model, inputs):
+    harness.check(model, inputs, engines=["vm"])
+
+
+def test_calls_meant_for_pytorch_itself(harness):
+    source = """
+        import torch.utils.checkpoint
+
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+                self.layer = nn.utils.skip_init(nn.Linear, 3, 3).to(device)
+
+            @torch.jit.ignore
+            @torch.autocast("cuda", enabled=False)
+            def forward(self, x):
+                torch._assert(x.dim() == 2, "needs two axes")
+                if torch._C._is_tracing() or torch.onnx.is_in_onnx_export():
+                    return x
+                if torch.jit.is_scripting() or torch.distributed.is_initialized():
+                    return x
+                return torch.utils.checkpoint.checkpoint(self.layer, x, use_reentrant=False)
+    """
+    harness.check("Net()", "f32[T,3]", source, engines=["vm"])

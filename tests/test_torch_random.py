@@ -1,6 +1,7 @@
 """Sampling: the distributions are PyTorch's, and a seed fixes the stream."""
 
 import torch
+from sweep import sweep
 
 COUNT = 20000
 # Five standard errors of a mean of COUNT samples with unit variance.
@@ -60,3 +61,17 @@ def test_a_seed_fixes_the_stream(harness):
     twice = first.run("vm", call, call)
     assert all((twice[name] != once[name]).all() for name in once)
     assert (other.run("vm", call)["out.0"] != once["out.0"]).all()
+
+
+def test_densities(harness):
+    text = """
+        D.Normal(x, x.exp()).log_prob(x * 2); D.Normal(x, 2).entropy(); D.Normal(0, x.exp()).cdf(x)
+        D.Normal(x, 2).icdf(x.sigmoid()); D.Categorical(logits=x).log_prob(n)
+        D.Categorical(x.exp()).entropy(); D.Bernoulli(logits=x).entropy()
+        D.Bernoulli(x.sigmoid()).log_prob((x > 0).to(x))
+        D.Independent(D.Normal(x, 1), 1).log_prob(-x); D.Uniform(x, x + 2).log_prob(x + 1)
+        D.OneHotCategorical(logits=x).mode; D.Uniform(x, x + 2).stddev
+        D.kl_divergence(D.Normal(x, 2), D.Normal(0, x.exp()))
+        D.kl_divergence(D.Categorical(logits=x), D.Categorical(logits=-x))
+    """
+    sweep(harness, "x=f32[T,4], n=i64[T]", text, "import torch.distributions as D", engines=["vm"])

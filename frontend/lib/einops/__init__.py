@@ -5,7 +5,7 @@ from typing import Any
 import _prim
 import torch
 from torch import Tensor
-from torch._checks import product, require_option
+from torch._checks import as_shape, product, require_option
 
 Groups = list[list[str]]  # for each axis of a tensor, the names that it is made of
 
@@ -59,7 +59,7 @@ def _apply(op: str, x: Any, pattern: str, reduction: str | None, lengths: dict[s
     ):
         raise ValueError(f"{op}: each axis of {pattern!r} must occur once on each side")
 
-    sizes = {name: _given_size(name, lengths) for name in added}
+    sizes = dict(zip(added, as_shape(op, [_given_size(name, lengths) for name in added])))
     for k, group in enumerate(before):
         parts = x.unflatten(k, [_given_size(name, lengths) for name in group] or [1]).shape
         sizes.update(zip(group, parts[k:]))
@@ -100,3 +100,27 @@ def einsum(*tensors_and_pattern: Any) -> Tensor:
     names = sorted({word for word in words if word not in (",", "->", "...")})
     equation = [chr(ord("a") + names.index(word)) if word in names else word for word in words]
     return torch.einsum("".join(equation), *tensors)
+
+
+def _star(pattern: str) -> tuple[int, int]:
+    """How many axes come before and after the star."""
+    words = pattern.split()
+    return words.index("*"), len(words) - 1 - words.index("*")
+
+
+def pack(tensors: Any, pattern: str) -> tuple[Tensor, list[Any]]:
+    before, after = _star(pattern)
+    shapes = [x.shape[before : x.dim() - after] for x in tensors]
+    flat = [
+        x.reshape(*x.shape[:before], shape.numel(), *x.shape[x.dim() - after :])
+        for x, shape in zip(tensors, shapes)
+    ]
+    return torch.cat(flat, before), shapes
+
+
+def unpack(tensor: Tensor, packed_shapes: Any, pattern: str) -> list[Tensor]:
+    k = _star(pattern)[0]
+    parts = tensor.split([product(shape) for shape in packed_shapes], k)
+    return [
+        x.reshape(*x.shape[:k], *shape, *x.shape[k + 1 :]) for x, shape in zip(parts, packed_shapes)
+    ]

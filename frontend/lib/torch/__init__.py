@@ -12,6 +12,7 @@ from . import (
     backends,
     compiler,
     cuda,
+    distributed,
     distributions,
     fft,
     jit,

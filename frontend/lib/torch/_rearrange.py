@@ -91,7 +91,9 @@ def repeat_interleave(
     else:
         repeats = conform(name, "repeats", repeats, [x.size(k)]).long()
         require((repeats >= 0).all().item(), name + ": a count is negative")
-        sources = searchsorted(repeats.cumsum(0), arange(_prim.item(repeats.sum(), 0)), right=True)
+        sources = searchsorted(
+            repeats.cumsum(0), arange(_prim.item(repeats.sum().clamp(min=0), 0)), right=True
+        )
         result = take_rows(name, x.movedim(k, 0), sources).movedim(0, k).clone()
     if output_size is None:
         return result

@@ -9,6 +9,7 @@ from ._checks import (
     Shape,
     as_int,
     as_ints,
+    as_shape,
     axes,
     axis,
     broadcast,
@@ -244,6 +245,7 @@ def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     shape, index = list(input.shape), identity(input.dim())
     k = axis("unfold", dimension, len(shape))
+    require(size >= 0, "unfold: size is {}, but must not be negative", size)
     require(step > 0, "unfold: step is {}, but must be positive", step)
     require(
         size <= shape[k], "unfold: a window of {} does not fit dim {} of size {}", size, k, shape[k]
@@ -271,6 +273,8 @@ def as_strided(
     if not input.is_contiguous():
         _prim.unsupported("as_strided is supported only on a contiguous tensor")
     first = last = storage_offset or 0
+    size = as_shape("as_strided", [size])
+    require(first >= 0, "as_strided: the offset {} is negative", first)
     for k, (count, step) in enumerate(list(zip(size, stride, strict=True))):
         require(step >= 0, "as_strided: the stride {} is negative", step)
         first, last = first + step * _prim.axis(k), last + step * (count - 1)

@@ -1,4 +1,4 @@
-"""Of torchaudio, the transducer loss."""
+"""Of torchaudio, the transducer loss and the usual spectral features."""
 
 from . import functional, transforms
 

@@ -1,6 +1,9 @@
 from torch import Tensor, nn
 
+from ._features import AmplitudeToDB, MelScale, MelSpectrogram, Spectrogram
 from .functional import rnnt_loss
+
+__all__ = ["AmplitudeToDB", "MelScale", "MelSpectrogram", "RNNTLoss", "Spectrogram"]
 
 
 class RNNTLoss(nn.Module):

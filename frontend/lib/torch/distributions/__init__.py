@@ -9,4 +9,5 @@ from ._common import (
     Normal,
     OneHotCategorical,
     Uniform,
+    kl_divergence,
 )

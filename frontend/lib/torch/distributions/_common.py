@@ -204,3 +204,17 @@ class Independent(Distribution):
 
     def entropy(self) -> Tensor:
         return self._summed(self.base_dist.entropy())
+
+
+def kl_divergence(p: Any, q: Any) -> Tensor:
+    if isinstance(p, Normal) and isinstance(q, Normal):
+        ratio = p.variance / q.variance
+        return 0.5 * (ratio - 1 - ratio.log() + (p.loc - q.loc).square() / q.variance)
+    if isinstance(p, Categorical) and isinstance(q, Categorical):
+        terms = (p.probs * (p.logits - q.logits)).masked_fill(q.probs == 0, INFINITY)
+        return terms.masked_fill(p.probs == 0, 0).sum(-1)
+    if isinstance(p, Independent) and isinstance(q, Independent):
+        return p._summed(kl_divergence(p.base_dist, q.base_dist))
+    raise NotImplementedError(
+        f"kl_divergence of {type(p).__name__} and {type(q).__name__} is not supported"
+    )
