@@ -44,6 +44,10 @@ def test_layers_and_operators(harness, model, way):
     harness.check(model, SEQUENCE, SOURCE, save=saved(way), engines=["vm"])
 
 
+def test_fused_attention(harness):
+    harness.check("Attention()", SEQUENCE, SOURCE, save=saved("frozen script"), engines=["vm"])
+
+
 def test_a_module_whose_forward_is_overloaded(harness):
     harness.check("nn.GRU(4, 3)", "input=f32[T,B,4]", save=saved("script"))
 

@@ -106,7 +106,7 @@ Value archive_load(Eval *eval, const FormatFile *file) {
     if (!format_read_archive(eval->syntax.diag, file, &archive))
         pass_on_error(eval);
     eval->most_bytes += arena_footprint(eval->arena) - before;
-    eval->syntax.keeps_private_names = true;
+    eval->syntax.is_torchscript = true;
 
     Value modules = value_dict(eval);
     Object *globals = call_library(eval, "global_names", &modules, 1).object;

@@ -162,8 +162,7 @@ typedef struct {
     Arena *arena;
     Diag *diag;
     Map names;
-    bool keeps_private_names; /* for TorchScript's code, where `torch.__derive_index` means just
-                                 that */
+    bool is_torchscript; /* no name is private, and defaults may stand in any order */
 } Syntax;
 
 /* The one copy of a name. */

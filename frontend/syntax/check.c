@@ -20,7 +20,7 @@ static bool refuse(const Scope *scope, const Ast *node, const char *message) {
 static void mangle(const Scope *scope, Ast *node) {
     const char *name = node->name;
     Syntax *syntax = scope->parser->syntax;
-    if (!scope->class_name || name[0] != '_' || name[1] != '_' || syntax->keeps_private_names)
+    if (!scope->class_name || name[0] != '_' || name[1] != '_' || syntax->is_torchscript)
         return;
     const char *owner = scope->class_name + strspn(scope->class_name, "_");
     if (!*owner || strcmp(name + strlen(name) - 2, "__") == 0)
@@ -144,7 +144,7 @@ static bool check_parameters(const Scope *scope, Ast *list) {
             return refuse(scope, parameter, "a parameter with a star cannot have a default");
         if (!value && after_default && kind <= AST_POSITIONAL)
             return refuse(scope, parameter, "a parameter without a default follows one with");
-        after_default |= value != NULL;
+        after_default |= value && !scope->parser->syntax->is_torchscript;
         mangle(scope, parameter);
         if (repeats(scope, &names, parameter) || !check(scope, value) ||
             !check_starred(scope, parameter->items[1]))

@@ -86,10 +86,17 @@ class Operators(nn.Module):
 class Attention(nn.Module):
     def __init__(self):
         super().__init__()
-        self.layer = nn.TransformerEncoderLayer(4, 2, 8)
+        self.first = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+        self.second = nn.TransformerEncoderLayer(
+            4, 2, 8, 0.1, "gelu", batch_first=True, norm_first=True
+        )
+        self.last = nn.MultiheadAttention(4, 2, batch_first=True)
 
     def forward(self, x):
-        return self.layer(x)
+        padding = (x[..., 0] > 0) & (torch.arange(x.size(1)) > 0)
+        future = torch.ones(x.size(1), x.size(1)).triu(1) > 0
+        x = self.second(self.first(x, src_key_padding_mask=padding), future)
+        return self.last(x, x, x, padding)
 
 
 class Packed(nn.Module):

@@ -29,7 +29,7 @@ def _binary(name: str, plain: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def apply(a: Any, b: Any, **options: Any) -> Any:
         if not isinstance(a, Tensor) and not isinstance(b, Tensor):
             return plain(a, b)
-        if not options and are_sizes(a, b):
+        if options in ({}, {"alpha": 1}) and are_sizes(a, b):
             result = plain(int(a), int(b))
             if type(result) is int:
                 return as_scalar(result)

@@ -9,14 +9,6 @@ from torch import Tensor
 from torch.nn.utils import rnn
 
 
-def _norm_with_statistics(normalize: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def run(x: Tensor, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Tensor:
-        uses_input, momentum, eps = rest[:3]
-        return normalize(x, mean, variance, weight, bias, uses_input, momentum, eps)
-
-    return run
-
-
 def _convolution_mode(x: Tensor, *args: Any) -> Tensor:
     return getattr(F, f"conv{args[0].dim() - 2}d")(x, *args)
 
@@ -72,12 +64,64 @@ def _loss(compute: Callable[..., Tensor], *names: str) -> Callable[..., Tensor]:
     return run
 
 
-def embedding(weight: Tensor, indices: Tensor, padding: int = -1, *rest: bool) -> Tensor:
-    return F.embedding(indices, weight, None if padding < 0 else padding, None, 2.0, *rest)
+def instance_norm(
+    x: Tensor, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any
+) -> Tensor:
+    return F.instance_norm(x, mean, variance, weight, bias, *rest[:3])
 
 
-def layer_norm(x: Tensor, *args: Any) -> Tensor:
-    return F.layer_norm(x, *args[:4])
+def frobenius_norm(x: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
+    return torch.linalg.vector_norm(x, 2, dim, keepdim)
+
+
+def _native_multi_head_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    width: int,
+    heads: int,
+    in_weight: Tensor,
+    in_bias: Tensor,
+    out_weight: Tensor,
+    out_bias: Tensor,
+    mask: Tensor | None = None,
+    need_weights: bool = True,
+    average_weights: bool = True,
+    mask_type: int | None = None,
+) -> tuple[Tensor, Tensor | None]:
+    """The fused form that batch-first attention takes where no gradient is needed."""
+    q, k, v = [
+        F.linear(x, weight, bias).unflatten(2, (heads, width // heads)).transpose(1, 2)
+        for x, weight, bias in zip((query, key, value), in_weight.chunk(3), in_bias.chunk(3))
+    ]
+    scores = q @ k.mT * (width // heads) ** -0.5
+    if mask is not None:
+        is_for_padding = mask_type == 1
+        scores = scores.masked_fill(
+            (mask[:, None, None] if is_for_padding else mask) != 0, -torch.inf
+        )
+    weights = scores.softmax(-1)
+    output = F.linear((weights @ v).transpose(1, 2).flatten(2), out_weight, out_bias)
+    return output, (weights.mean(1) if average_weights else weights) if need_weights else None
+
+
+def _transformer_encoder_layer_fwd(x: Tensor, width: int, heads: int, *args: Any) -> Tensor:
+    projections, (uses_gelu, norm_first, eps) = args[:4], args[4:7]
+    mask, mask_type = (*args[15:], None, None)[:2]
+
+    def attend(y: Tensor) -> Tensor:
+        options = (mask, False, False, mask_type)
+        return _native_multi_head_attention(y, y, y, width, heads, *projections, *options)[0]
+
+    def feed_forward(y: Tensor) -> Tensor:
+        return F.linear((F.gelu if uses_gelu else F.relu)(F.linear(y, *args[11:13])), *args[13:15])
+
+    for block, norm in ((attend, args[7:9]), (feed_forward, args[9:11])):
+        if norm_first:
+            x = x + block(F.layer_norm(x, [width], *norm, eps))
+        else:
+            x = F.layer_norm(x + block(x), [width], *norm, eps)
+    return x
 
 
 def mT(x: Tensor) -> Tensor:
@@ -96,9 +140,6 @@ col2im = F.fold
 feature_dropout = F.dropout2d
 im2col = F.unfold
 log_sigmoid = F.logsigmoid
-
-batch_norm = _norm_with_statistics(F.batch_norm)
-instance_norm = _norm_with_statistics(F.instance_norm)
 
 _pad_circular = _pad("circular")
 reflection_pad1d = reflection_pad2d = reflection_pad3d = _pad("reflect")
