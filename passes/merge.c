@@ -26,22 +26,24 @@ static IrValue *available(IrBuilder *builder, IrValue *weights, IrMapping *copie
     return ir_mapped(copies, weights);
 }
 
-static int count_products_of(const IrValue *value) {
+/* `first` and the siblings that follow it in its block. */
+static IrNodes siblings_from(Arena *arena, IrNode *first) {
+    const IrNodes *users = &ir_operand(first, 0)->users;
     int count = 0;
-    for (int i = 0; i < value->users.count; i++)
-        count += value->users.items[i]->op == OP_MATMUL;
-    return count;
+    for (int i = 0; i < users->count; i++)
+        count += users->items[i]->parent == first->parent && is_sibling(first, users->items[i]);
+    IrNodes products = {0};
+    for (IrNode *node = first; node && products.count < count; node = node->next)
+        if (is_sibling(first, node))
+            VEC_PUSH(arena, &products, node);
+    return products;
 }
 
 /* Returns the node to go on from. */
 static IrNode *merge_siblings(IrModule *module, IrNode *first) {
-    if (first->op != OP_MATMUL || count_products_of(ir_operand(first, 0)) < 2 ||
-        !is_joinable(first))
+    if (first->op != OP_MATMUL || !is_joinable(first))
         return first->next;
-    IrNodes products = {0};
-    for (IrNode *node = first; node; node = node->next)
-        if (node == first || is_sibling(first, node))
-            VEC_PUSH(module->arena, &products, node);
+    IrNodes products = siblings_from(module->arena, first);
     if (products.count == 1)
         return first->next;
 
