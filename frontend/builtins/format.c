@@ -108,19 +108,19 @@ static void append_integer(Text *out, int64_t integer, FormatSpec spec) {
 }
 
 /* A precision without a type: as "g", but a whole number keeps ".0", which counts as a digit. */
-static void append_general(Text *digits, double real, int precision) {
+static void append_general(Text *digits, double real, int precision, bool keeps_zeros) {
     Text scientific = {.arena = digits->arena};
-    text_printf(&scientific, "%.*e", precision - 1, real);
+    text_printf(&scientific, "%#.*e", precision - 1, real);
     const char *text = text_string(&scientific);
     const char *exponent = strchr(text, 'e');
     if (strtol(exponent + 1, NULL, 10) == precision - 1) {
         size_t kept = (size_t)(exponent - text);
-        while (kept > 1 && (text[kept - 1] == '0' || text[kept - 1] == '.'))
+        while (!keeps_zeros && kept > 1 && (text[kept - 1] == '0' || text[kept - 1] == '.'))
             kept--;
         text_printf(digits, "%.*s%s", (int)kept, text, exponent);
         return;
     }
-    text_printf(digits, "%.*g", precision, real);
+    text_printf(digits, keeps_zeros ? "%#.*g" : "%.*g", precision, real);
     if (!strpbrk(text_string(digits), ".e"))
         text_append(digits, ".0");
 }
@@ -133,7 +133,7 @@ static void append_real(Text *out, double real, FormatSpec spec) {
     if (!isfinite(size) || (!spec.type && spec.precision < 0))
         text_append_double(&digits, size);
     else if (!spec.type)
-        append_general(&digits, size, precision ? precision : 1);
+        append_general(&digits, size, precision ? precision : 1, spec.alternate);
     else if (style == 'f')
         text_printf(&digits, spec.alternate ? "%#.*f" : "%.*f", precision, size);
     else if (style == 'e')
@@ -190,8 +190,12 @@ static Value format_plain(Eval *eval, Value value, Value spec) {
     if (!is_number && value.kind != VALUE_STR)
         eval_raise(eval, "TypeError", "unsupported format string passed to %s.__format__",
                    value_type_name(eval, value));
+    FormatSpec parsed = parse_spec(eval, spec_text, is_number);
+    bool is_integer = value.kind == VALUE_INT || value.kind == VALUE_BOOL;
+    if (is_integer && parsed.precision >= 0 && strchr("bcdnoxX", parsed.type))
+        eval_raise(eval, "ValueError", "Precision not allowed in integer format specifier");
     Text text = {.arena = eval_arena(eval)};
-    builtin_append_formatted(eval, &text, value, parse_spec(eval, spec_text, is_number));
+    builtin_append_formatted(eval, &text, value, parsed);
     return builtin_text(eval, &text);
 }
 

@@ -1,6 +1,22 @@
-/* The module _inspect: what lib/stdlib/inspect.py needs to know of a function. */
+/* The builtins that look at code: `eval`, and the module _inspect behind lib/stdlib/inspect.py. */
 #include "frontend/builtins/natives.h"
 #include "frontend/eval/interpreter.h"
+
+/* For `eval("nn." + name)`. The text is evaluated like any of the model's, in the caller's scope.
+ */
+Value builtin_eval(Eval *eval, const Arguments *arguments) {
+    const String *text = value_string(eval, arguments->items[0]);
+    eval_spend(eval, (int64_t)text->length);
+    eval_check_depth(eval);
+    Syntax *syntax = &eval->syntax;
+    const Source *source = syntax_decode(syntax, "<string>", text->bytes, text->length);
+    const Ast *expression = source ? syntax_parse_expression(syntax, source) : NULL;
+    if (!expression) {
+        syntax->diag->message = NULL;
+        eval_raise(eval, "SyntaxError", "'%s' is not an expression", text->bytes);
+    }
+    return eval_expression(eval, expression);
+}
 
 /* A tuple (name, kind) or (name, kind, default) for each parameter. */
 static Value parameters(Eval *eval, const Arguments *arguments) {

@@ -79,6 +79,10 @@ _Noreturn void builtin_overflow(Eval *eval);
 _Noreturn void builtin_raise_key(Eval *eval, Value key);
 NativeCall builtin_table_length, builtin_table_contains, builtin_table_clear;
 
+/* inspect.c */
+
+NativeCall builtin_eval;
+
 /* repr.c */
 
 NativeCall builtin_plain_repr;

@@ -176,8 +176,10 @@ static void fill_percent(Filler *filler, const char **at, Text *out) {
     if (strchr("ars", spec.type) || (spec.type == 'c' && value.kind == VALUE_STR)) {
         value = convert(eval, value, (char)(spec.type == 'c' ? 's' : spec.type));
         spec.type = spec.sign = 0;
-    } else if (value.kind == VALUE_STR || value.kind == VALUE_BYTES) {
-        eval_raise(eval, "TypeError", "%%%c format: a real number is required, not str", spec.type);
+    } else if (builtin_is_string(value) ||
+               (value.kind == VALUE_FLOAT && strchr("coxX", spec.type))) {
+        eval_raise(eval, "TypeError", "%%%c format does not take a %s", spec.type,
+                   value_type_name(eval, value));
     } else {
         BuiltinClass type = strchr("eEfFgG", spec.type) ? CLASS_FLOAT : CLASS_INT;
         value = eval_call_with(eval, value_object(builtin_class(eval, type)), &value, 1);

@@ -1,5 +1,8 @@
 """The builtins that are not native: exceptions, descriptors, and functions that call back."""
 
+# mypy takes the exceptions here for strangers to its own BaseException.
+# mypy: disable-error-code="misc"
+
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 

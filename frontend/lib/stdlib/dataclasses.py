@@ -66,7 +66,7 @@ def _collect_fields(cls: type, kw_only: bool) -> dict[str, Field]:
 
 def _bind(cls: Any, values: tuple, named: dict[str, Any]) -> dict[str, Any]:
     """The arguments of the constructor by name."""
-    names = cls.__match_args__
+    names = cls.__positional_fields__
     if len(values) > len(names):
         raise TypeError(
             f"{cls.__name__} takes {len(names)} positional arguments, not {len(values)}"
@@ -136,8 +136,11 @@ def dataclass(
 ) -> Any:
     def decorate(cls: Any) -> type:
         cls.__dataclass_fields__ = found = _collect_fields(cls, kw_only)
-        cls.__match_args__ = tuple([f.name for f in found.values() if f.init and not f.kw_only])
+        cls.__positional_fields__ = tuple(
+            [f.name for f in found.values() if f.init and not f.kw_only]
+        )
         methods = [
+            (match_args, "__match_args__", cls.__positional_fields__),
             (init, "__init__", _initializer(cls)),
             (repr, "__repr__", _represent),
             (eq, "__eq__", _comparison("eq")),

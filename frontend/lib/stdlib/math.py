@@ -60,11 +60,11 @@ log10 = _function("log10", lambda x: _logarithm(x, 10.0))
 atan = _function("atan", lambda x: atan2(x, 1.0))
 sinh = _function("sinh", lambda x: (expm1(x) - expm1(-x)) / 2)
 cosh = _function("cosh", lambda x: (exp(x) + exp(-x)) / 2)
+copysign = _function("copysign", lambda x, y: -abs(x) if atan2(y, -1.0) < 0 else abs(x))
 asinh = _function("asinh", lambda x: copysign(log1p(abs(x) + x * x / (1 + hypot(x, 1.0))), x))
 acosh = _function("acosh", lambda x: _ln(x + sqrt(x * x - 1)))
 atanh = _function("atanh", lambda x: (log1p(x) - log1p(-x)) / 2)
 erfc = _function("erfc", lambda x: 1 - erf(x))
-copysign = _function("copysign", lambda x, y: -abs(x) if atan2(y, -1.0) < 0 else abs(x))
 _hypot = _function("hypot", lambda x, y: sqrt(x * x + y * y))
 
 

@@ -36,7 +36,7 @@ def UnionType(left: Any, right: Any) -> Any:
 BuiltinFunctionType = type(len)
 EllipsisType = type(...)
 FunctionType = LambdaType = type(lambda: None)
-GeneratorType = type(x for x in ())
+GeneratorType = type(x for x in "")
 MappingProxyType = dict
 ModuleType = type(sys)
 NoneType = type(None)

@@ -1,6 +1,7 @@
 """Type hints. Annotations are never evaluated, so this serves aliases, bases and decorators."""
 
 import collections
+import typing
 from collections import abc
 from collections.abc import (  # noqa: F401
     Callable,
@@ -25,7 +26,7 @@ class _Alias:
 
     def __init__(self, name: str, origin: object = None, args: tuple = ()) -> None:
         self._name = name
-        self.__origin__ = self if origin is None else origin
+        self.__origin__: typing.Any = self if origin is None else origin
         self.__args__ = args
 
     def __getitem__(self, args: object) -> "_Alias":
@@ -108,7 +109,7 @@ class Protocol(Generic): ...
 
 
 class _NamedTupleMeta(type):
-    def __new__(mcs, name: str, bases: tuple, namespace: dict) -> type:  # type: ignore[misc]
+    def __new__(mcs, name: str, bases: tuple, namespace: dict) -> type:
         if not bases:
             return super().__new__(mcs, name, bases, namespace)
         fields = list(namespace.get("__annotations__", ()))

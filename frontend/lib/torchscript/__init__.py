@@ -20,6 +20,7 @@ from .scalars import as_scalar
 class Module(torch.nn.Module):
     __parameters__: list[str] = []
     __buffers__: list[str] = []
+    forward: Any
 
     def __init_subclass__(cls) -> None:
         # A method with overloads is saved once for each, and the first takes plain tensors.
@@ -142,6 +143,6 @@ def rebuild(root: _Package, name: str, arguments: tuple, state: Any) -> Any:
         cls = getattr(cls, part)
     if not isinstance(cls, type) or issubclass(cls, (tuple, enum.Enum)):
         return cls(*arguments)
-    instance = object.__new__(cls)
+    instance: Any = object.__new__(cls)
     (_restore_module if isinstance(instance, Module) else _restore)(instance, state)
     return instance

@@ -110,8 +110,8 @@ def _transformer_encoder_layer_fwd(x: Tensor, width: int, heads: int, *args: Any
     mask, mask_type = (*args[15:], None, None)[:2]
 
     def attend(y: Tensor) -> Tensor:
-        options = (mask, False, False, mask_type)
-        return _native_multi_head_attention(y, y, y, width, heads, *projections, *options)[0]
+        rest = [*projections, mask, False, False, mask_type]
+        return _native_multi_head_attention(y, y, y, width, heads, *rest)[0]
 
     def feed_forward(y: Tensor) -> Tensor:
         return F.linear((F.gelu if uses_gelu else F.relu)(F.linear(y, *args[11:13])), *args[13:15])

@@ -48,7 +48,7 @@ class Counter(dict):
     def __missing__(self, key: object) -> int:
         return 0
 
-    def update(self, source: Any = (), /, **counts: int) -> None:  # type: ignore[override]
+    def update(self, source: Any = (), /, **counts: int) -> None:
         pairs = source.items() if isinstance(source, Mapping) else [(key, 1) for key in source]
         for key, count in [*pairs, *counts.items()]:
             self[key] += count

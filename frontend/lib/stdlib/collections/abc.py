@@ -7,57 +7,54 @@ _ABSENT: Any = object()
 
 
 class _Interface(metaclass=ABCMeta):
-    _interface: tuple
-    _registered: tuple
-
     def __class_getitem__(cls, parameters: object) -> type:
         return cls
 
 
 class Callable(_Interface):
-    _interface = ("__call__",)
-    _registered = (type, type(len), type(lambda: None))
+    _interface: tuple = ("__call__",)
+    _registered: tuple = (type, type(len), type(lambda: None))
 
 
 class Hashable(_Interface):
-    _interface = ("__hash__",)
+    _interface: tuple = ("__hash__",)
 
 
 class Sized(_Interface):
-    _interface = ("__len__",)
+    _interface: tuple = ("__len__",)
 
 
 class Container(_Interface):
-    _interface = ("__contains__",)
+    _interface: tuple = ("__contains__",)
 
 
 class Iterable(_Interface):
-    _interface = ("__iter__",)
-    _registered = (range, type(iter(())), type(x for x in ()))
+    _interface: tuple = ("__iter__",)
+    _registered: tuple = (range, type(iter(())), type(x for x in ""))
 
 
 class Iterator(Iterable):
-    _interface = ("__next__",)
-    _registered = (type(iter(())), type(x for x in ()))
+    _interface: tuple = ("__next__",)
+    _registered: tuple = (type(iter(())), type(x for x in ""))
 
     def __iter__(self) -> "Iterator":
         return self
 
 
 class Generator(Iterator):
-    _registered = (type(x for x in ()),)
+    _registered: tuple = (type(x for x in ""),)
 
 
 class Reversible(Iterable):
-    _interface = ("__reversed__",)
+    _interface: tuple = ("__reversed__",)
 
 
 class Collection(Sized, Iterable, Container):
-    _interface = ("__len__", "__iter__", "__contains__")
+    _interface: tuple = ("__len__", "__iter__", "__contains__")
 
 
 class Sequence(Reversible, Collection):
-    _registered = (tuple, list, range, str, bytes)
+    _registered: tuple = (tuple, list, range, str, bytes)
 
     def __iter__(self: Any) -> Any:
         return (self[i] for i in range(len(self)))
@@ -76,7 +73,7 @@ class Sequence(Reversible, Collection):
 
 
 class MutableSequence(Sequence):
-    _registered = (list,)
+    _registered: tuple = (list,)
 
     def append(self: Any, value: object) -> None:
         self.insert(len(self), value)
@@ -92,15 +89,15 @@ class MutableSequence(Sequence):
 
 
 class Set(Collection):
-    _registered = (set, frozenset)
+    _registered: tuple = (set, frozenset)
 
 
 class MutableSet(Set):
-    _registered = (set,)
+    _registered: tuple = (set,)
 
 
 class Mapping(Collection):
-    _registered = (dict,)
+    _registered: tuple = (dict,)
 
     def get(self: Any, key: object, default: Any = None) -> Any:
         try:
@@ -125,7 +122,7 @@ class Mapping(Collection):
 
 
 class MutableMapping(Mapping):
-    _registered = (dict,)
+    _registered: tuple = (dict,)
 
     def pop(self: Any, key: object, default: Any = _ABSENT) -> Any:
         if default is not _ABSENT and key not in self:

@@ -1,0 +1,1 @@
+"""Only the comparison of versions."""

@@ -1,0 +1,1 @@
+"""Python's own modules. The evaluator imports each by its bare name."""
