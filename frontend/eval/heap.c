@@ -10,7 +10,7 @@ typedef struct Alias {
     struct Alias *next;
 } Alias;
 
-enum { MOST_ITEMS = 1 << 26 };
+enum { MOST_ITEMS = 1 << 26, DEEPEST_EXACT_DESCENT = 2 };
 
 Object *heap_new(Eval *eval, ValueKind kind, Object *cls) {
     Object *object = ARENA_NEW(eval->arena, Object);
@@ -125,7 +125,7 @@ typedef struct {
     Eval *eval;
     const Object *written;
     const Descent *descent;
-    Map seen;
+    Map seen, sources;
 } Spoiling;
 
 static void spoil_joins(Spoiling *spoiling, Object *object, const Trap *trap) {
@@ -143,19 +143,28 @@ static void spoil_joins(Spoiling *spoiling, Object *object, const Trap *trap) {
     }
 }
 
-/* Two objects may be one if they have a source in common. */
-static void spoil_sources(Eval *eval, const Object *written, Object *object, const Descent *descent,
+/* Two objects may be one if they have a source in common. The ways down may multiply, so past a few
+ * links each source is visited once, with no regard to sides. */
+static void spoil_sources(Spoiling *anyhow, Object *object, const Descent *descent, int depth,
                           const Trap *trap) {
-    spoil_joins(&(Spoiling){.eval = eval, .written = written, .descent = descent}, object, trap);
+    Eval *eval = anyhow->eval;
+    if (depth <= DEEPEST_EXACT_DESCENT) {
+        spoil_joins(&(Spoiling){eval, anyhow->written, .descent = descent}, object, trap);
+    } else if (map_get(&anyhow->sources, object)) {
+        return;
+    } else {
+        map_put(eval->arena, &anyhow->sources, object, object);
+        spoil_joins(anyhow, object, trap);
+    }
     for (const Alias *link = object->sources; link; link = link->next)
-        spoil_sources(eval, written, link->object, &(Descent){link, descent},
+        spoil_sources(anyhow, link->object, &(Descent){link, descent}, depth + 1,
                       trap ? trap : link->trap);
 }
 
 Contents *heap_touch(Eval *eval, Object *object) {
     heap_read(eval, object);
     if (object->sources || object->joins)
-        spoil_sources(eval, object, object, NULL, NULL);
+        spoil_sources(&(Spoiling){eval, .written = object}, object, NULL, 0, NULL);
     return heap_save(eval, object);
 }
 

@@ -2,21 +2,6 @@
 #include "frontend/flow/pattern.h"
 #include "frontend/tensor/tensor.h"
 
-Size extent_at(Extent extent, Size steps) {
-    switch (extent.mode) {
-    case EXTENT_FIXED: return extent.first;
-    case EXTENT_STEPPED: return size_add(extent.first, size_mul(extent.next, steps));
-    case EXTENT_SETTLED: {
-        Size has_run = size_le(size_constant(steps->pool, 1), steps);
-        if (size_is_constant(extent.first))
-            return extent.first->value ? size_or(size_not(has_run), extent.next)
-                                       : size_and(has_run, extent.next);
-        return size_select(has_run, extent.next, extent.first);
-    }
-    default: return NULL;
-    }
-}
-
 typedef struct {
     Eval *eval;
     Size steps;

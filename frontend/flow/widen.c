@@ -1,15 +1,11 @@
 /* Widening a pattern until it covers one more value. */
-#include "frontend/flow/pattern.h"
+#include "frontend/flow/widen.h"
+
 #include "frontend/tensor/tensor.h"
 
-#include <string.h>
+enum { DEEPEST_VALUE = 48 };
 
-/* An int that a branch chooses stays a formula until that grows too long. */
-enum { DEEPEST_VALUE = 48, HEAVIEST_CHOICE = 32 };
-
-typedef enum { ROLE_INT, ROLE_BOOL, ROLE_AXIS, ROLE_LENGTH } Role;
-
-static Pattern *copy_of(const Join *join, const Pattern *pattern) {
+Pattern *pattern_copy(const Join *join, const Pattern *pattern) {
     return arena_copy(join->eval->arena, pattern, sizeof *pattern);
 }
 
@@ -17,84 +13,8 @@ const Pattern *pattern_same(Eval *eval, Value value) {
     return arena_copy(eval->arena, &(Pattern){PATTERN_SAME, .value = value}, sizeof(Pattern));
 }
 
-static bool is_outside(const Join *join, Size size) {
-    return size->newest < join->first_size;
-}
-
 static bool is_older(const Join *join, Value value) {
     return value.object->born < join->epoch;
-}
-
-/* Extents. */
-
-static Size choice_of(Size condition, Size yes, Size no, Role role) {
-    if (role == ROLE_BOOL && size_is_constant(yes))
-        return yes->value ? size_or(condition, no) : size_and(size_not(condition), no);
-    if (role == ROLE_BOOL && size_is_constant(no))
-        return choice_of(size_not(condition), no, yes, role);
-    return size_select(condition, yes, no);
-}
-
-static bool has_one_sign(Size size) {
-    Size zero = size_constant(size->pool, 0);
-    return size_proves_le(zero, size) || size_proves_le(size, zero);
-}
-
-/* The first step of a loop suggests a formula, which the next trial puts to the test. */
-static Extent guess_extent(const Join *join, Size first, Size second, Role role) {
-    Size step = size_sub(second, first);
-    if (role == ROLE_BOOL && is_outside(join, second))
-        return (Extent){EXTENT_SETTLED, first, second};
-    if (role != ROLE_BOOL && is_outside(join, step) && (role != ROLE_AXIS || has_one_sign(step)))
-        return (Extent){EXTENT_STEPPED, first, step};
-    return (Extent){.mode = EXTENT_VARYING};
-}
-
-static bool covers(const Join *join, Extent extent, Size size) {
-    if (extent.mode == EXTENT_VARYING)
-        return true;
-    Size expected = extent.mode == EXTENT_SETTLED
-                        ? extent.next
-                        : extent_at(extent, join->index ? size_plus(join->index, 1) : NULL);
-    return expected == size || size_is(flow_simplify(join->facts, size_eq(expected, size)), 1);
-}
-
-/* Only an axis that is known to be 1 broadcasts, so making such an axis vary is a last resort. */
-static bool axes_conflict(const Join *join, Extent old, Extent widened, Size size) {
-    if (join->in_items || join->is_last_resort)
-        return false;
-    bool was_fixed = old.mode == EXTENT_FIXED;
-    if (join->index)
-        return (was_fixed && size_is(old.first, 1)) ||
-               (widened.mode == EXTENT_VARYING && is_outside(join, size));
-    return size_is(size, 1) || (was_fixed && size_is(old.first, 1)) ||
-           (join->strict && was_fixed && size_is_constant(old.first) && size_is_constant(size));
-}
-
-static bool widen_extent(Join *join, Extent *extent, Size size, Role role) {
-    Extent widened = *extent;
-    if (covers(join, *extent, size))
-        return role != ROLE_AXIS || extent->mode != EXTENT_VARYING || join->index ||
-               !axes_conflict(join, *extent, widened, size);
-    widened = (Extent){.mode = EXTENT_VARYING};
-    if (extent->mode == EXTENT_FIXED && !join->in_items) {
-        if (join->index)
-            widened = guess_extent(join, extent->first, size, role);
-        else if (join->condition && role <= ROLE_BOOL &&
-                 extent->first->weight + size->weight < HEAVIEST_CHOICE &&
-                 is_outside(join, extent->first) && is_outside(join, size))
-            widened = (Extent){.first = choice_of(join->condition, extent->first, size, role)};
-    }
-    if (role == ROLE_AXIS && axes_conflict(join, *extent, widened, size))
-        return false;
-    join->saw_varying_axis |=
-        role == ROLE_AXIS && widened.mode == EXTENT_VARYING && !join->in_items;
-    *extent = widened;
-    return true;
-}
-
-static bool same_extent(Extent a, Extent b) {
-    return a.mode == b.mode && a.first == b.first && a.next == b.next;
 }
 
 /* Classifying values. */
@@ -130,7 +50,7 @@ static const View *view_in(const Changes *heap, Value value) {
     return value.kind == VALUE_VIEW ? value.view : NULL;
 }
 
-static IrType type_in(const Changes *heap, Value value) {
+IrType pattern_type_in(const Changes *heap, Value value) {
     const View *view = view_in(heap, value);
     return view                     ? view->type
            : value.kind == VALUE_IR ? value.ir->type
@@ -146,7 +66,7 @@ static const char *describe(const Join *join, const Changes *heap, Value value) 
     if (value.kind == VALUE_STR)
         return arena_printf(eval->arena, "'%.40s'", value.string->bytes);
     if (has_elements(value) && form_of(value) != VALUE_FLOAT) {
-        IrType type = type_in(heap, value);
+        IrType type = pattern_type_in(heap, value);
         return tensor_describe(eval, &type);
     }
     if (value.kind == VALUE_DICT || value.kind == VALUE_TUPLE)
@@ -229,9 +149,9 @@ static Pattern *open_object(Join *join, Pattern *pattern, const Changes *heap, b
 }
 
 static Pattern *blank_pattern(const Join *join, Value value) {
-    return copy_of(join, &(Pattern){.value_kind = form_of(value),
-                                    .value = value,
-                                    .sources = ARENA_NEW(join->eval->arena, Origins)});
+    return pattern_copy(join, &(Pattern){.value_kind = form_of(value),
+                                         .value = value,
+                                         .sources = ARENA_NEW(join->eval->arena, Origins)});
 }
 
 static Pattern *open(Join *join, const Changes *heap, Value value) {
@@ -245,7 +165,7 @@ static Pattern *open(Join *join, const Changes *heap, Value value) {
     }
     if (!has_elements(value))
         return open_object(join, pattern, heap, false);
-    IrType type = type_in(heap, value);
+    IrType type = pattern_type_in(heap, value);
     Extent *axes = ARENA_ARRAY(join->eval->arena, Extent, type.rank);
     for (int k = 0; k < type.rank; k++)
         axes[k].first = type.shape[k];
@@ -266,15 +186,13 @@ static bool outlives_its_side(const Join *join, Value value) {
     if (value_is_object(value))
         return is_older(join, value);
     if (value.kind == VALUE_RUNTIME_BOOL || value.kind == VALUE_RUNTIME_INT)
-        return is_outside(join, value.size);
+        return join_is_outside(join, value.size);
     return value.kind != VALUE_RUNTIME_FLOAT && value.kind != VALUE_VIEW && value.kind != VALUE_IR;
 }
 
 static Extent loose_extent(const Join *join, Extent extent) {
-    return is_outside(join, extent.first) ? extent : (Extent){.mode = EXTENT_VARYING};
+    return join_is_outside(join, extent.first) ? extent : (Extent){.mode = EXTENT_VARYING};
 }
-
-static const Pattern *loosen(Join *join, const Changes *heap, Value value);
 
 static const Pattern *loosen_opened(Join *join, const Changes *heap, Pattern *pattern) {
     if (!pattern)
@@ -288,14 +206,14 @@ static const Pattern *loosen_opened(Join *join, const Changes *heap, Pattern *pa
         axes[k] = loose_extent(join, pattern->axes[k]);
     pattern->axes = axes;
     for (int i = 0; pattern->kind == PATTERN_OBJECT && i < pattern->count; i++) {
-        pattern->children[i] = loosen(join, heap, pattern->children[i]->value);
+        pattern->children[i] = pattern_loosen(join, heap, pattern->children[i]->value);
         if (!pattern->children[i])
             return NULL;
     }
     return pattern;
 }
 
-static const Pattern *loosen(Join *join, const Changes *heap, Value value) {
+const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value) {
     eval_spend(join->eval, 1);
     if (outlives_its_side(join, value))
         return pattern_same(join->eval, value);
@@ -333,7 +251,7 @@ static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_opt
         Maybe old = as_maybe(join, pattern->value, is_optional);
         maybe->extent.first = old.is_bound;
         maybe->children[0] = !value_is_set(old.value) ? NULL
-                             : stays_alone            ? loosen(join, join->base, old.value)
+                             : stays_alone            ? pattern_loosen(join, join->base, old.value)
                                                       : pattern_same(join->eval, old.value);
         if (value_is_set(old.value) && !maybe->children[0])
             return NULL;
@@ -345,16 +263,16 @@ static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_opt
 
 static const Pattern *with_child(const Join *join, const Pattern *pattern, Extent extent,
                                  const Pattern *child) {
-    if (same_extent(extent, pattern->extent) && child == pattern->children[0])
+    if (extent_same(extent, pattern->extent) && child == pattern->children[0])
         return pattern;
-    Pattern *widened = copy_of(join, pattern);
+    Pattern *widened = pattern_copy(join, pattern);
     widened->extent = extent;
     widened->children = arena_copy(join->eval->arena, (const void *)&child, sizeof child);
     return widened;
 }
 
-static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value value,
-                                  bool is_optional) {
+const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
+                                   bool is_optional) {
     Maybe added = as_maybe(join, value, is_optional);
     bool is_there = value_is_set(added.value);
     if (pattern->kind != PATTERN_MAYBE)
@@ -363,10 +281,10 @@ static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value valu
         return NULL;
     Extent extent = pattern->extent;
     const Pattern *child = pattern->children[0];
-    widen_extent(join, &extent, added.is_bound, ROLE_BOOL);
+    extent_widen(join, &extent, added.is_bound, ROLE_BOOL);
     if (is_there)
-        child =
-            child ? pattern_widen(join, child, added.value) : loosen(join, join->side, added.value);
+        child = child ? pattern_widen(join, child, added.value)
+                      : pattern_loosen(join, join->side, added.value);
     return is_there && !child ? NULL : with_child(join, pattern, extent, child);
 }
 
@@ -374,12 +292,12 @@ static const Pattern *widen_maybe(Join *join, const Pattern *pattern, Value valu
 
 static const Pattern *cover_item(Join *join, const Pattern *element, Value item) {
     if (!element && item.kind != VALUE_MAYBE)
-        return loosen(join, join->side, item);
+        return pattern_loosen(join, join->side, item);
     element = element ? element : pattern_same(join->eval, value_none());
     bool had_none = element->kind == PATTERN_SAME && element->value.kind == VALUE_NONE;
     if (element->kind == PATTERN_MAYBE || item.kind == VALUE_MAYBE ||
         had_none != (item.kind == VALUE_NONE))
-        return widen_maybe(join, element, item, true);
+        return pattern_widen_maybe(join, element, item, true);
     return pattern_widen(join, element, item);
 }
 
@@ -424,7 +342,7 @@ static const Pattern *as_sequence(Join *join, const Pattern *pattern) {
         first.items[i] =
             child->kind == PATTERN_SAME ? child->value : pattern_sample(join->eval, child);
     }
-    return open_sequence(join, copy_of(join, pattern), join->base, &first);
+    return open_sequence(join, pattern_copy(join, pattern), join->base, &first);
 }
 
 static const Pattern *widen_sequence(Join *join, const Pattern *pattern, const Contents *contents) {
@@ -433,73 +351,15 @@ static const Pattern *widen_sequence(Join *join, const Pattern *pattern, const C
     if (!pattern)
         return NULL;
     Extent extent = pattern->extent;
-    widen_extent(join, &extent, sequence_length(join->eval, contents), ROLE_LENGTH);
+    extent_widen(join, &extent, sequence_length(join->eval, contents), ROLE_LENGTH);
     const Pattern *element = cover_items(join, pattern->children[0], join->side, contents);
     return !element && contents->count > 0 ? NULL : with_child(join, pattern, extent, element);
 }
 
 /* Origins. */
 
-static const Pattern *trap_pattern(const Join *join, const Trap *trap) {
+const Pattern *pattern_trap(const Join *join, const Trap *trap) {
     return pattern_same(join->eval, (Value){.kind = VALUE_TRAP, .trap = trap});
-}
-
-static bool is_trap(const Pattern *pattern) {
-    return pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_TRAP;
-}
-
-/* What a variable has been seen to need. Until then it is taken for dead where it would need it. */
-enum { VARIABLE_MAY_BE_UNBOUND = 1, VARIABLE_MAY_BE_NONE };
-
-static int needs_of(Value value) {
-    if (value.kind == VALUE_MAYBE)
-        return value.maybe->is_none_otherwise ? VARIABLE_MAY_BE_NONE : VARIABLE_MAY_BE_UNBOUND;
-    return value_is_set(value) ? 0 : VARIABLE_MAY_BE_UNBOUND;
-}
-
-static int needs_of_both(const Pattern *pattern, Value value) {
-    int old = pattern->kind == PATTERN_SAME    ? needs_of(pattern->value)
-              : pattern->kind != PATTERN_MAYBE ? 0
-              : pattern->is_optional           ? VARIABLE_MAY_BE_NONE
-                                               : VARIABLE_MAY_BE_UNBOUND;
-    return old | needs_of(value);
-}
-
-/* A variable may be dead, so a conflict counts only if it is read. */
-static const Pattern *widen_variable(Join *join, const Pattern *pattern, Value value,
-                                     const Frame *frame, int slot) {
-    Eval *eval = join->eval;
-    if (pattern->kind == PATTERN_SAME && value_same(pattern->value, value))
-        return pattern;
-    const char *name = frame_variable_name(frame, slot);
-    Trap own = {trace_mix(frame->id, ~(uint64_t)slot), VARIABLE_MAY_BE_UNBOUND, join->trap.epoch,
-                "a variable is bound on some paths only"};
-    int learnt = name ? flow_lesson(eval, own.place) : VARIABLE_MAY_BE_UNBOUND;
-    int needs = needs_of_both(pattern, value);
-    if (needs == VARIABLE_MAY_BE_UNBOUND && learnt == 0)
-        return trap_pattern(join, flow_trap(eval, own));
-    bool has_none = value.kind == VALUE_NONE ||
-                    (pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_NONE);
-    if (has_none && needs == 0 && learnt == VARIABLE_MAY_BE_NONE)
-        needs = VARIABLE_MAY_BE_NONE;
-
-    join->stale = NULL;
-    join->conflict = "None against nothing";
-    const Pattern *widened = NULL;
-    if (needs != (VARIABLE_MAY_BE_UNBOUND | VARIABLE_MAY_BE_NONE))
-        widened = needs ? widen_maybe(join, pattern, value, needs == VARIABLE_MAY_BE_NONE)
-                        : pattern_widen(join, pattern, value);
-    if (widened)
-        return widened;
-    /* Within a step of a loop, no peeling can tell when a variable stops being None. */
-    own.level = VARIABLE_MAY_BE_NONE;
-    Trap trap = has_none && name && join->condition && !join->strict && learnt < own.level
-                    ? own
-                    : join->trap;
-    trap.problem =
-        arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
-                     name ? name : "the result", join->conflict);
-    return trap_pattern(join, join->stale ? join->stale : flow_trap(eval, trap));
 }
 
 static bool same_keys(const Contents *a, const Contents *b) {
@@ -510,42 +370,15 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
-/* The pattern of a variable on the side where the loop goes on, if on the other its type differs.
- */
-static const Pattern *without_stopped_side(Join *join, Value old, Value value, const Frame *frame,
-                                           int slot) {
-    bool base_goes_on = join->stopped != join->base;
-    const Changes *heap = base_goes_on ? join->base : join->side;
-    Value kept = base_goes_on ? old : value;
-    Value other = base_goes_on ? value : old;
-    if (kept.kind != VALUE_TENSOR || !frame_variable_name(frame, slot) || !value_is_set(other))
-        return NULL;
-    IrType types[] = {type_in(heap, kept), type_in(join->stopped, other)};
-    if (other.kind == VALUE_TENSOR && ir_same_type(&types[0], &types[1]))
-        return NULL;
-    const Pattern *loose = loosen(join, heap, kept);
-    if (!loose || !flow_lose_variable(join->eval, frame, slot))
-        return NULL;
-    Pattern *pattern = copy_of(join, loose);
-    pattern->blank_in = join->stopped;
-    return pattern;
-}
-
 static const Pattern *widen_child(Join *join, const Pattern *pattern, Value value,
                                   const Object *object, int index) {
-    if (is_trap(pattern))
+    if (pattern_is_trap(pattern))
         return pattern;
     bool is_item = index < heap_contents(join->side, object)->count;
     if (value.kind == VALUE_TRAP && is_item)
-        return trap_pattern(join, value.trap);
-    if (object->kind == VALUE_FRAME && is_item && join->stopped) {
-        const Pattern *kept =
-            without_stopped_side(join, pattern->value, value, object->as_frame, index);
-        if (kept)
-            return kept;
-    }
+        return pattern_trap(join, value.trap);
     return object->kind == VALUE_FRAME && is_item
-               ? widen_variable(join, pattern, value, object->as_frame, index)
+               ? variable_widen(join, pattern, value, object->as_frame, index)
                : pattern_widen(join, pattern, value);
 }
 
@@ -570,7 +403,7 @@ static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value v
         if (!next)
             return NULL;
         if (next != child && !widened) {
-            widened = copy_of(join, pattern);
+            widened = pattern_copy(join, pattern);
             widened->children = arena_copy(join->eval->arena, (const void *)pattern->children,
                                            (size_t)pattern->count * sizeof child);
         }
@@ -581,31 +414,31 @@ static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value v
 }
 
 static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value value) {
-    IrType type = type_in(join->side, value);
+    IrType type = pattern_type_in(join->side, value);
     if (type.dtype != pattern->dtype || type.rank != pattern->rank)
         return conflict(join, pattern, value);
     Extent axes[MAX_RANK];
     bool changed = false;
     for (int k = 0; k < type.rank; k++) {
         axes[k] = pattern->axes[k];
-        if (!widen_extent(join, &axes[k], type.shape[k], ROLE_AXIS))
+        if (!extent_widen(join, &axes[k], type.shape[k], ROLE_AXIS))
             return conflict(join, pattern, value);
-        changed |= !same_extent(axes[k], pattern->axes[k]);
+        changed |= !extent_same(axes[k], pattern->axes[k]);
     }
     if (!changed)
         return pattern;
-    Pattern *widened = copy_of(join, pattern);
+    Pattern *widened = pattern_copy(join, pattern);
     widened->axes = arena_copy(join->eval->arena, axes, (size_t)type.rank * sizeof(Extent));
     return widened;
 }
 
 static const Pattern *widen_number(Join *join, const Pattern *pattern, Value value) {
     Extent extent = pattern->extent;
-    widen_extent(join, &extent, value_size(join->eval, value),
+    extent_widen(join, &extent, value_size(join->eval, value),
                  pattern->value_kind == VALUE_BOOL ? ROLE_BOOL : ROLE_INT);
-    if (same_extent(extent, pattern->extent))
+    if (extent_same(extent, pattern->extent))
         return pattern;
-    Pattern *widened = copy_of(join, pattern);
+    Pattern *widened = pattern_copy(join, pattern);
     widened->extent = extent;
     return widened;
 }
@@ -647,16 +480,16 @@ const Pattern *pattern_widen(Join *join, const Pattern *pattern, Value value) {
 static const Pattern *open_root(Join *join, const Changes *heap, Object *object) {
     Value payload = heap_contents(heap, object)->payload;
     if (payload.kind == VALUE_TRAP)
-        return trap_pattern(join, payload.trap);
+        return pattern_trap(join, payload.trap);
     return open_object(join, blank_pattern(join, value_object(object)), heap, true);
 }
 
 static const Pattern *widen_root(Join *join, const Root *root) {
     Value payload = heap_contents(join->side, root->object)->payload;
-    if (is_trap(root->pattern))
+    if (pattern_is_trap(root->pattern))
         return root->pattern;
     if (payload.kind == VALUE_TRAP)
-        return trap_pattern(join, payload.trap);
+        return pattern_trap(join, payload.trap);
     return widen_contents(join, root->pattern, value_object(root->object));
 }
 
@@ -667,8 +500,8 @@ static bool add_roots(Join *join, Roots *roots, Map *seen, const Changes *change
             continue;
         map_put(join->eval->arena, seen, object, object);
         const Pattern *pattern = open_root(join, alone ? join->side : join->base, object);
-        if (pattern && alone && !is_trap(pattern))
-            pattern = loosen_opened(join, join->side, copy_of(join, pattern));
+        if (pattern && alone && !pattern_is_trap(pattern))
+            pattern = loosen_opened(join, join->side, pattern_copy(join, pattern));
         if (!pattern)
             return false;
         VEC_PUSH(join->eval->arena, roots, (Root){object, pattern});

@@ -14,8 +14,8 @@ The evaluator relies on these names of the library:
 - `torch.Tensor` is the class of every tensor that a primitive returns. Attributes, operators,
   `__bool__`, `__index__`, `__float__`, `__len__` and `__iter__` are looked up on it as on any
   class, and each tensor has its own attribute dict.
-- Of a model that is a `torch.nn.Module`: `eval()`, `state_dict()`, whose tensors must alias the
-  model's and are filled from the weight file, `named_modules()` and `named_parameters()`.
+- Of a model that is a `torch.nn.Module`: `eval()`, `named_modules()`, and
+  `state_dict(keep_vars=True)`, whose tensors are filled from the weight file.
 
 A module's top level runs on demand, name by name, and `from a import b, c` is lazy for each name.
 A module-level `__getattr__` is honoured. A missing name of the library is reported as unsupported,
@@ -67,6 +67,9 @@ def rank(x: Tensor, /) -> int: ...
 def dtype(x: Tensor, /) -> str: ...
 def is_contiguous(x: Tensor, /) -> bool:
     """Whether `x` is provably a row-major run of its storage."""
+
+def strides(x: Tensor, /) -> tuple[int, ...] | None:
+    """In elements of its storage; None after a reshape of something that is not contiguous."""
 
 def shares_storage(a: Tensor, b: Tensor, /) -> bool: ...
 

@@ -143,12 +143,16 @@ static Value unsupported(Eval *eval, const Arguments *arguments) {
 
 /* Types. */
 
+static Value tuple_of_sizes(Eval *eval, const Size *sizes, int count) {
+    Value items[MAX_RANK];
+    for (int k = 0; k < count; k++)
+        items[k] = value_of_size(sizes[k]);
+    return value_tuple(eval, items, count);
+}
+
 static Value shape_of(Eval *eval, const Arguments *arguments) {
     const IrType *type = tensor_type(eval, arguments->items[0]);
-    Value sizes[MAX_RANK];
-    for (int k = 0; k < type->rank; k++)
-        sizes[k] = value_of_size(type->shape[k]);
-    return value_tuple(eval, sizes, type->rank);
+    return tuple_of_sizes(eval, type->shape, type->rank);
 }
 
 static Value rank_of(Eval *eval, const Arguments *arguments) {
@@ -161,6 +165,13 @@ static Value dtype_of(Eval *eval, const Arguments *arguments) {
 
 static Value is_contiguous(Eval *eval, const Arguments *arguments) {
     return value_bool(view_is_contiguous(eval, tensor_view(eval, arguments->items[0])));
+}
+
+static Value strides_of(Eval *eval, const Arguments *arguments) {
+    const View *view = tensor_view(eval, arguments->items[0]);
+    Size strides[MAX_RANK];
+    return view_strides(eval, view, strides) ? tuple_of_sizes(eval, strides, view->type.rank)
+                                             : value_none();
 }
 
 static Value shares_storage(Eval *eval, const Arguments *arguments) {
@@ -308,6 +319,7 @@ static const Native functions[] = {
     {"rank", rank_of, 1, 1, 0},
     {"dtype", dtype_of, 1, 1, 0},
     {"is_contiguous", is_contiguous, 1, 1, 0},
+    {"strides", strides_of, 1, 1, 0},
     {"shares_storage", shares_storage, 2, 2, 0},
     {"full", full, 3, 3, 0},
     {"empty", empty, 2, 2, 0},

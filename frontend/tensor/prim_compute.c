@@ -32,7 +32,9 @@ static void match_axes(Eval *eval, IrType *a, int axis, IrType *b, int other, co
     a->shape[axis] = b->shape[other] = prim_common_size(a->shape[axis], b->shape[other]);
 }
 
-static void broadcast(Eval *eval, IrValue **operands, int count) {
+static void broadcast(Eval *eval, Op op, IrValue **operands, int count) {
+    const char *problem =
+        arena_printf(eval->arena, "%s: the shapes do not broadcast", op_info(op)->name);
     IrType types[3];
     for (int i = 0; i < count; i++)
         types[i] = operands[i]->type;
@@ -43,7 +45,7 @@ static void broadcast(Eval *eval, IrValue **operands, int count) {
             IrType *b = &types[(i + 1) % count];
             for (int k = 1; k <= a->rank && k <= b->rank; k++) {
                 if (!size_is(a->shape[a->rank - k], 1) && !size_is(b->shape[b->rank - k], 1))
-                    match_axes(eval, a, a->rank - k, b, b->rank - k, "the shapes do not broadcast");
+                    match_axes(eval, a, a->rank - k, b, b->rank - k, problem);
             }
         }
     }
@@ -80,7 +82,7 @@ static Value pointwise(Eval *eval, const Arguments *arguments) {
         IrValue *x = tensor_read(eval, given[i]);
         operands[i] = i < first ? x : ir_cast(eval_builder(eval), x, wide);
     }
-    broadcast(eval, operands, count);
+    broadcast(eval, op, operands, count);
     IrBuilder *builder = eval_builder(eval);
     IrValue *result = ir_pointwise(builder, op, operands);
     return tensor_result(eval,

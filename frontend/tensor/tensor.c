@@ -141,24 +141,45 @@ Value tensor_detach(Eval *eval, Value tensor) {
     return tensor_of(eval, &view);
 }
 
-bool view_is_contiguous(Eval *eval, const View *view) {
-    while (view->parent && !view->index)
-        view = view->parent;
-    if (!view->parent)
-        return true;
-    const IrType *whole = &view->parent->type;
-    Size offset = eval_size(eval, 0);
-    for (int k = 0; k < whole->rank; k++)
-        offset = size_add(size_mul(offset, whole->shape[k]), view->index[k]);
+static void row_major_strides(Eval *eval, const IrType *type, Size *strides) {
     Size stride = eval_size(eval, 1);
-    for (int k = view->type.rank - 1; k >= 0; k--) {
-        Size size = view->type.shape[k];
-        if (!size_is(size, 1) && size_coefficient(offset, size_axis(size->pool, k)) != stride)
-            return false;
-        stride = size_mul(stride, size);
+    for (int k = type->rank - 1; k >= 0; k--) {
+        strides[k] = stride;
+        stride = size_mul(stride, type->shape[k]);
     }
+}
+
+bool view_strides(Eval *eval, const View *view, Size *strides) {
     eval_check_depth(eval);
-    return view_is_contiguous(eval, view->parent);
+    if (!view->index) {
+        row_major_strides(eval, &view->type, strides);
+        return !view->parent || view_is_contiguous(eval, view->parent);
+    }
+    Size outer[MAX_RANK];
+    if (!view_strides(eval, view->parent, outer))
+        return false;
+    Size offset = eval_size(eval, 0);
+    for (int k = 0; k < view->parent->type.rank; k++)
+        offset = size_add(offset, size_mul(outer[k], view->index[k]));
+    for (int k = 0; k < view->type.rank; k++) {
+        strides[k] = size_coefficient(offset, size_axis(offset->pool, k));
+        if (!strides[k])
+            return false;
+    }
+    return true;
+}
+
+bool view_is_contiguous(Eval *eval, const View *view) {
+    Size strides[MAX_RANK];
+    Size dense[MAX_RANK];
+    if (!view_strides(eval, view, strides))
+        return false;
+    row_major_strides(eval, &view->type, dense);
+    for (int k = 0; k < view->type.rank; k++) {
+        if (!size_is(view->type.shape[k], 1) && strides[k] != dense[k])
+            return false;
+    }
+    return true;
 }
 
 IrValue *tensor_relabel(Eval *eval, IrValue *x, const Size *shape) {

@@ -1,0 +1,42 @@
+/* What the files that widen patterns share. */
+#ifndef RNNC_FRONTEND_FLOW_WIDEN_H
+#define RNNC_FRONTEND_FLOW_WIDEN_H
+
+#include "frontend/flow/pattern.h"
+
+static inline bool join_is_outside(const Join *join, Size size) {
+    return size->newest < join->first_size;
+}
+
+static inline bool pattern_is_trap(const Pattern *pattern) {
+    return pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_TRAP;
+}
+
+/* extent.c */
+
+typedef enum { ROLE_INT, ROLE_BOOL, ROLE_AXIS, ROLE_LENGTH } Role;
+
+/* Only an axis can conflict. */
+bool extent_widen(Join *join, Extent *extent, Size size, Role role);
+bool extent_same(Extent a, Extent b);
+
+/* widen.c */
+
+Pattern *pattern_copy(const Join *join, const Pattern *pattern);
+const Pattern *pattern_trap(const Join *join, const Trap *trap);
+IrType pattern_type_in(const Changes *heap, Value value);
+
+/* The pattern of a value that only one side has. */
+const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value);
+
+/* Where either may be absent: unbound, or with `is_optional`, None. */
+const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
+                                   bool is_optional);
+
+/* variable.c */
+
+/* A variable may be dead, so a conflict gives a trap, and counts only if that is read. */
+const Pattern *variable_widen(Join *join, const Pattern *pattern, Value value, const Frame *frame,
+                              int slot);
+
+#endif
