@@ -40,41 +40,53 @@ static struct {
     long live;
 } heap;
 
-BARE static bool fails(const char *caller) {
+/* This program counts leaks itself, and its wrappers hide the dynamic linker from LeakSanitizer. */
+REPLACES int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void) {
+    return 1;
+}
+
+#define CALLER __builtin_return_address(0)
+
+BARE static bool is_watched(const char *caller) {
     bool is_ours = caller >= __executable_start && caller < etext;
-    if (!heap.is_counting || (heap.spares_libraries && !is_ours) || heap.made++ != heap.doomed)
+    return heap.is_counting && (is_ours || !heap.spares_libraries);
+}
+
+BARE static bool fails(const void *caller) {
+    if (!is_watched(caller) || heap.made++ != heap.doomed)
         return false;
     heap.refused = caller;
     errno = ENOMEM;
     return true;
 }
 
-BARE static void *counted(void *memory) {
-    if (heap.is_counting && memory)
+BARE static void *counted(const void *caller, void *memory) {
+    if (is_watched(caller) && memory)
         heap.live++;
     return memory;
 }
 
 REPLACES void *malloc(size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(NEXT(malloc)(size));
+    return fails(CALLER) ? NULL : counted(CALLER, NEXT(malloc)(size));
 }
 
 REPLACES void *calloc(size_t nmemb, size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(NEXT(calloc)(nmemb, size));
+    return fails(CALLER) ? NULL : counted(CALLER, NEXT(calloc)(nmemb, size));
 }
 
 REPLACES void *aligned_alloc(size_t alignment, size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(NEXT(memalign)(alignment, size));
+    return fails(CALLER) ? NULL : counted(CALLER, NEXT(memalign)(alignment, size));
 }
 
 REPLACES void *realloc(void *ptr, size_t size) {
-    if (fails(__builtin_return_address(0)))
+    if (fails(CALLER))
         return NULL;
-    return ptr ? NEXT(realloc)(ptr, size) : counted(NEXT(malloc)(size));
+    return ptr ? NEXT(realloc)(ptr, size) : counted(CALLER, NEXT(malloc)(size));
 }
 
 REPLACES void free(void *ptr) {
-    if (heap.is_counting && ptr)
+    if (is_watched(CALLER) && ptr)
         heap.live--;
     NEXT(free)(ptr);
 }
@@ -104,9 +116,8 @@ static int fail_each_allocation(Job *job, void *data) {
         start_counting(doomed);
         RnncStatus status = job(data, &error);
         heap.is_counting = false;
-        /* LLVM keeps caches, and glibc's dlopen leaks when it gets no memory itself. */
-        bool is_excused =
-            heap.spares_libraries || (heap.made > doomed && is_dynamic_linker(heap.refused));
+        /* glibc's dlopen leaks when it gets no memory itself. */
+        bool is_excused = heap.made > doomed && is_dynamic_linker(heap.refused);
         ck_assert_msg(is_excused || heap.live <= 0, "failing allocation %ld (%s) leaks %ld", doomed,
                       error.message, heap.live);
         if (heap.made <= doomed) {
