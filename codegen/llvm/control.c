@@ -15,10 +15,15 @@ static void continue_in(Emitter *e, LLVMBasicBlockRef block) {
 }
 
 Loop emit_loop_begin(Emitter *e, Value start, Value end, int64_t step) {
-    int64_t span = 0;
-    if (emit_is_constant(emit_sub(e, end, start), &span) && span > 0 && span <= step)
+    return emit_loop_begin_by(e, start, end, emit_int(e, step));
+}
+
+Loop emit_loop_begin_by(Emitter *e, Value start, Value end, Value step) {
+    int64_t span = 0, known_step = 0;
+    emit_is_constant(step, &known_step);
+    if (emit_is_constant(emit_sub(e, end, start), &span) && span > 0 && span <= known_step)
         return (Loop){.index = start};
-    Loop loop = {.end = end, .step = emit_int(e, step)};
+    Loop loop = {.end = end, .step = step};
     LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
     loop.body = new_block(e, "loop");
     loop.exit = new_block(e, "done");

@@ -37,7 +37,8 @@ Value emit_int_like(Value like, int64_t number);
 Value emit_real_like(Value like, double number);
 Value emit_lane_numbers(Type element, int lanes); /* 0, 1, 2, ... */
 
-bool emit_is_constant(Value integer, int64_t *number); /* `number` may be NULL */
+/* Sets `*number`, unless that is NULL, only if it gives true. */
+bool emit_is_constant(Value integer, int64_t *number);
 bool emit_is(Value integer, int64_t number);
 
 /* Arithmetic. */
@@ -105,6 +106,7 @@ typedef struct {
 } Loop;
 
 Loop emit_loop_begin(Emitter *e, Value start, Value end, int64_t step);
+Loop emit_loop_begin_by(Emitter *e, Value start, Value end, Value step);
 void emit_loop_end(Emitter *e, const Loop *loop);
 
 /* One loop per axis, which sets position[axis]. */

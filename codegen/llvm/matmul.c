@@ -10,6 +10,7 @@ enum {
     BLOCK_ROWS = 22 * TILE_MAX_ROWS,
     LONG_PANEL_BYTES = 4096,
     BLOCK_DEPTH = 512,
+    LONG_BLOCK_DEPTH = 2048,
     BLOCK_PAIRS = 256, /* the most whose sum fits an i32 */
 };
 
@@ -156,16 +157,17 @@ static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights)
     emit_loop_end(e, &loop);
 }
 
-/* Along the first axis, each position of which stands for `inner` of the depth. */
-static int64_t block_depth(const Tile *tile, Value inner) {
+/* Along the first axis, each position of which stands for `inner` of the depth. A product that is
+ * one tile high reads no panel twice, so only rounding limits its blocks. */
+static Value block_depth(Emitter *e, const Tile *tile, Value inner, Heights heights) {
     if (tile->left_dtype == DTYPE_I16)
-        return BLOCK_PAIRS;
-    int64_t each = BLOCK_DEPTH;
-    emit_is_constant(inner, &each);
-    int64_t step = each > 0 && each < BLOCK_DEPTH ? BLOCK_DEPTH / each : 1;
+        return emit_int(e, BLOCK_PAIRS);
+    Value one = emit_int(e, 1);
+    Value most = emit_int(e, heights.least == heights.most ? LONG_BLOCK_DEPTH : BLOCK_DEPTH);
+    Value step = emit_max(e, emit_div(e, most, emit_max(e, inner, one)), one);
     /* A little too deep is better than a second, shallow block. */
-    int64_t extent = 0;
-    return emit_is_constant(tile->depth[0], &extent) && extent < 2 * step ? 2 * step : step;
+    Value fits = emit_less(e, tile->depth[0], emit_times(e, step, 2));
+    return emit_is_constant(fits, NULL) ? emit_select(e, fits, emit_times(e, step, 2), step) : step;
 }
 
 /* Blocks divide the first axis of the depth. Even an empty depth has one, which writes zeros. */
@@ -174,14 +176,13 @@ static void emit_depth_blocks(const Matmul *m, Value table, Value rows, Heights 
     Tile tile = m->tile;
     Value inner = product_of(e, tile.depth + 1, tile.depth_rank - 1);
     Value extent = tile.depth[0];
-    int64_t step = block_depth(&tile, inner);
-    int64_t known_extent = 0;
-    emit_is_constant(extent, &known_extent);
-    Loop block = emit_loop_begin(e, emit_int(e, 0), emit_max(e, extent, emit_int(e, 1)), step);
+    Value step = block_depth(e, &tile, inner, heights);
+    Value end = emit_max(e, extent, emit_int(e, 1));
+    Loop block = emit_loop_begin_by(e, emit_int(e, 0), end, step);
     tile.row_table = table;
-    tile.depth[0] = known_extent > 0 && known_extent % step == 0
-                        ? emit_int(e, step)
-                        : emit_min(e, emit_sub(e, extent, block.index), emit_int(e, step));
+    tile.depth[0] = emit_is(emit_rem(e, end, step), 0) && end == extent
+                        ? step
+                        : emit_min(e, emit_sub(e, extent, block.index), step);
     tile.adds = emit_unequal(e, block.index, emit_int(e, 0));
     tile.left_start = emit_mul(e, block.index, tile.left_strides[0]);
     tile.packed = advance(e, m->packed, m->packed_first,

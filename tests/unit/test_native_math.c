@@ -24,7 +24,7 @@ typedef struct {
 
 static const Function functions[] = {
     {OP_EXP, exp, NULL, 1.5},   {OP_EXPM1, expm1, NULL, 2.5}, {OP_LOG, log, NULL, 1.5},
-    {OP_LOG1P, log1p, NULL, 2}, {OP_TANH, tanh, NULL, 5},     {OP_SIGMOID, NULL, sigmoid, 3.5},
+    {OP_LOG1P, log1p, NULL, 2}, {OP_TANH, tanh, NULL, 3},     {OP_SIGMOID, NULL, sigmoid, 3.5},
     {OP_ERF, erf, NULL, 2},     {OP_SIN, sin, NULL, 2.5},     {OP_COS, cos, NULL, 2.5},
     {OP_POW, NULL, pow, 2},
 };

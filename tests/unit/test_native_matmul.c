@@ -121,19 +121,19 @@ START_TEST(any_number_of_rows) {
 }
 
 START_TEST(any_sizes_at_run_time) {
-    static const int depths[] = {0, 1, 6, 515, 1100};
+    static const int depths[] = {0, 1, 6, 200, 1100};
     for (int target = 0; target < RIG_TARGETS; target++) {
         Rig *rig =
-            build(target, (Shape){.taps = 1}, 1, FREE_WINDOWS | FREE_CHANNELS | FREE_COLUMNS);
+            build(target, (Shape){.taps = 3}, 1, FREE_WINDOWS | FREE_CHANNELS | FREE_COLUMNS);
         for (int i = 0; i < 300; i++)
-            check(rig, (Shape){i % 11, 1, depths[i / 11 % 5], i * 13 % 290, DTYPE_F32}, 1);
+            check(rig, (Shape){i % 11, 3, depths[i / 11 % 5], i * 13 % 290, DTYPE_F32}, 1);
     }
 }
 
 START_TEST(fixed_sizes_and_windows) {
     static const Shape shapes[] = {
         {1, 1, 16, 16, DTYPE_F32}, {1, 1, 7, 1, DTYPE_F32},     {2, 3, 5, 40, DTYPE_F32},
-        {3, 2, 1, 64, DTYPE_F32},  {5, 7, 200, 33, DTYPE_F32},  {1, 1, 1030, 200, DTYPE_F32},
+        {3, 2, 1, 64, DTYPE_F32},  {5, 7, 200, 33, DTYPE_F32},  {1, 9, 500, 200, DTYPE_F32},
         {50, 3, 4, 20, DTYPE_F32}, {6, 4, 512, 128, DTYPE_F32},
     };
     for (int target = 0; target < RIG_TARGETS; target++)
