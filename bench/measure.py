@@ -60,7 +60,8 @@ def line_up(row: Row, problem: Problem) -> dict[str, Contender]:
         try:
             ready[name] = check(row, problem, name, contenders.PEERS[name](problem))
         except Exception as fault:
-            row.excuses[name] = str(fault).strip().splitlines()[-1][:160]
+            last_line = str(fault).strip().rpartition("\n")[2]
+            row.excuses[name] = last_line.replace(f"{problem.folder}/", "")[:160]
     return ready
 
 
