@@ -39,6 +39,7 @@ WITHIN = {
     "calls": recursion(990),
     "steps": "y = sum([n * n for n in list(range(200_000))])",
     "rank": "y = x.view([1] * 12)",
+    "constants left to run time": "x = x * torch.ones(2**40).sum().item()",
 }
 
 PAST = {
