@@ -262,3 +262,28 @@ def test_a_backward_that_cannot_compile_matters_only_when_reached(harness):
     """
     harness.check("lambda x: Odd.apply(x)", "x=f32[T]", source, engines=["vm"])
     harness.check_error("f", "x=f32[T]", "no way back", source=source)
+
+
+def test_second_order_through_a_function(harness):
+    source = """
+    class Exp(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, saves_result):
+            ctx.saves_result = saves_result
+            y = x.exp()
+            ctx.save_for_backward(y if saves_result else x)
+            return y
+
+        @staticmethod
+        def backward(ctx, gradient):
+            (saved,) = ctx.saved_tensors
+            return gradient * (saved if ctx.saves_result else saved.exp()), None
+
+    def f(x, saves_result, twice):
+        y = Exp.apply(x.requires_grad_(), saves_result).sum()
+        (first,) = torch.autograd.grad(y, x, create_graph=True)
+        return torch.autograd.grad(first.sum(), x) if twice else first
+    """
+    harness.check("f", "f32[T], saves_result=False, twice=True", source, engines=["vm"])
+    harness.check("f", "f32[T], saves_result=True, twice=False", source, engines=["vm"])
+    harness.check_error("f", "f32[T], True, True", "differentiated again", source=source)

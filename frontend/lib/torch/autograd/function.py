@@ -13,6 +13,7 @@ def _is_real(value: Any) -> bool:
 
 
 def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
+    backward.is_once_differentiable = True  # type: ignore[attr-defined]
     return backward
 
 
@@ -60,6 +61,18 @@ class Function:
             return result
 
     @classmethod
+    def _is_twice_differentiable(cls, context: FunctionCtx, inputs: tuple[Any, ...]) -> bool:
+        """What `forward` computed and saved is cut off from its inputs."""
+        saved = [y for y in context.saved_tensors if _is_real(y)]
+        return not hasattr(cls.backward, "is_once_differentiable") and all(
+            any(y is x for x in inputs) for y in saved
+        )
+
+    @classmethod
+    def _refuse(cls, *gradients: Any) -> Any:
+        _prim.unsupported(f"the gradient of {cls.__name__} cannot be differentiated again")
+
+    @classmethod
     def apply(cls, *inputs: Any, **options: Any) -> Any:
         context = FunctionCtx(inputs)
         result = cls._run_forward(context, inputs, options)
@@ -84,7 +97,10 @@ class Function:
                 raise RuntimeError(
                     f"{cls.__name__}.backward gave {len(found)} gradients for {len(inputs)} inputs"
                 )
-            return [_fit(found[k], inputs[k]) for k in sources]
+            fitted = [_fit(found[k], inputs[k]) for k in sources]
+            if cls._is_twice_differentiable(context, inputs):
+                return fitted
+            return _prim.custom(fitted, [*gradients, *[inputs[k] for k in sources]], cls._refuse)
 
         marked = list(outputs)
         for k, y in zip(targets, _prim.custom(originals, [inputs[k] for k in sources], reverse)):
