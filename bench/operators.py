@@ -51,9 +51,7 @@ OPERATORS = [
     channels_last("max pool", "nn.MaxPool2d(3, 2, 1)", "1,32,T,64", 128),
     channels_last("average pool", "nn.AvgPool2d(2)", "1,32,T,64", 128),
     operator("moments", "lambda x: torch.var_mean(x, 0, correction=0)", "T,256", 400),
-    operator(
-        "cross-entropy", "lambda x: F.cross_entropy(x, x.abs(), reduction='none')", "T,1000", 200
-    ),
+    operator("cross-entropy", "lambda x: -(x.abs() * F.log_softmax(x, 1)).sum(1)", "T,1000", 200),
     Case(
         "causal attention",
         "Attention()",

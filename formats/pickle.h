@@ -42,6 +42,9 @@ struct Pickle {
 /* The value of a dict for a string key; NULL if there is none, or if `dict` is no dict or NULL. */
 Pickle *pickle_get(const Pickle *dict, const char *key);
 
+/* Whether `value` is a tensor of the same shape as `tensor`. Reads no data. */
+bool pickle_has_shape(const Pickle *value, const FormatTensor *tensor);
+
 /* Reads the elements of a tensor, and names it "". Equal views of one storage get the same data. */
 bool pickle_tensor(Diag *diag, const Pickle *value, FormatTensor *tensor);
 

@@ -211,6 +211,12 @@ static bool read_view(const PickleView *view, FormatTensor *tensor) {
     return gather_once(view->store, tensor, &layout);
 }
 
+bool pickle_has_shape(const Pickle *value, const FormatTensor *tensor) {
+    int64_t shape[MAX_RANK];
+    return value->kind == PICKLE_TENSOR && read_naturals(value->view->shape, tensor->rank, shape) &&
+           memcmp(shape, tensor->shape, (size_t)tensor->rank * sizeof *shape) == 0;
+}
+
 bool pickle_tensor(Diag *diag, const Pickle *value, FormatTensor *tensor) {
     if (value->kind != PICKLE_TENSOR)
         return diag_error(diag, NULL, "a saved value is not a plain tensor");

@@ -15,8 +15,8 @@ typedef struct {
     Catalog catalog;
     const FormatWeightsQuery *query;
     Arena *arena;
-    Map names;     /* the model's keys, each to itself */
-    Map unwrapped; /* those keys without any wrapper, each to the key */
+    Map names;     /* the model's keys, each to its tensor */
+    Map unwrapped; /* those keys without any wrapper, likewise */
     Map heads;     /* the first part of each of those */
 } Search;
 
@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     const char *prefix;
     VEC(CatalogEntry) entries;
-    int matches;
+    int matches; /* of the model's keys */
+    int shaped;  /* those of them that have the model's shape */
 } Choice;
 
 static size_t wrapper_length(const char *name) {
@@ -49,12 +50,12 @@ static const char *without_wrappers(Arena *arena, const char *name) {
 }
 
 static void index_model(Search *search) {
-    for (int i = 0; i < search->query->name_count; i++) {
-        const char *name = search->query->names[i];
-        const char *plain = without_wrappers(search->arena, name);
-        map_put_string(search->arena, &search->names, name, name);
-        map_put_string(search->arena, &search->unwrapped, plain, name);
-        map_put_bytes(search->arena, &search->heads, plain, strcspn(plain, "."), name);
+    for (int i = 0; i < search->query->wanted.count; i++) {
+        const FormatTensor *tensor = &search->query->wanted.items[i];
+        const char *plain = without_wrappers(search->arena, tensor->name);
+        map_put_string(search->arena, &search->names, tensor->name, tensor);
+        map_put_string(search->arena, &search->unwrapped, plain, tensor);
+        map_put_bytes(search->arena, &search->heads, plain, strcspn(plain, "."), tensor);
     }
 }
 
@@ -64,14 +65,15 @@ static void consider(const Search *search, Choice *choice, CatalogEntry entry) {
     size_t prefix_length = strlen(choice->prefix);
     const char *name = entry.path + prefix_length;
     const char *plain = without_wrappers(search->arena, name);
-    const char *match = map_get_string(&search->names, name);
+    const FormatTensor *match = map_get_string(&search->names, name);
     match = match ? match : map_get_string(&search->unwrapped, plain);
     bool belongs =
         entry.home <= prefix_length || map_get_bytes(&search->heads, plain, strcspn(plain, "."));
     if (!match && (entry.is_optional || !belongs))
         return;
-    entry.path = match ? match : plain;
+    entry.path = match ? match->name : plain;
     choice->matches += match != NULL;
+    choice->shaped += match && entry.pickled && pickle_has_shape(entry.pickled, match);
     VEC_PUSH(search->arena, &choice->entries, entry);
 }
 
@@ -94,11 +96,14 @@ static bool same_tensors(const Choice *a, const Choice *b) {
     return true;
 }
 
-/* Positive if `a` fits better: it has more of the model's keys, or as many and fewer others. Where
- * nothing matches, the largest dict makes the most useful list of missing and extra keys. */
+/* Positive if `a` fits better: it has more of the model's keys, then of its shapes, then fewer
+ * other keys. Where nothing matches, the largest dict makes the most useful list of missing and
+ * extra keys. */
 static int compare_fit(const Choice *a, const Choice *b) {
     if (a->matches != b->matches)
         return a->matches - b->matches;
+    if (a->shaped != b->shaped)
+        return a->shaped - b->shaped;
     int surplus = a->entries.count - b->entries.count;
     return a->matches > 0 ? -surplus : surplus;
 }
@@ -163,7 +168,7 @@ static bool explain_mismatch(const Search *search) {
     if (catalog->entries.count == 0)
         return format_fail(catalog->reader,
                            "it holds no dict of tensors; save the model's state_dict()");
-    const char *name = search->query->names[0];
+    const char *name = search->query->wanted.items[0].name;
     for (int i = 0; i < catalog->entries.count; i++) {
         const char *path = catalog->entries.items[i].path;
         int outer = (int)strlen(path) - (int)strlen(name) - 1;
@@ -218,7 +223,7 @@ bool format_read_weights(Diag *diag, const FormatFile *file, const FormatWeights
     Choice choice = {0};
     if (!(query->key ? choose_by_key(&search, &choice) : choose_by_fit(&search, &choice)))
         return false;
-    if (choice.matches == 0 && query->name_count > 0 && !explain_mismatch(&search))
+    if (choice.matches == 0 && query->wanted.count > 0 && !explain_mismatch(&search))
         return false;
     return read_choice(&search, &choice, weights);
 }

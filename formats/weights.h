@@ -7,13 +7,12 @@
 #include "formats/tensor.h"
 
 typedef struct {
-    const char *key;          /* --weights-key: a dotted path into the file; or NULL */
-    const char *const *names; /* the keys of the model's state_dict */
-    int name_count;
+    const char *key;      /* --weights-key: a dotted path into the file; or NULL */
+    FormatTensors wanted; /* the names and shapes of the model's state_dict */
 } FormatWeightsQuery;
 
 /* Appends the tensors of one dict of the file, in their stored element types. Without a key, that
- * is the dict that fits `names` best, and a tie is an error that lists the keys to choose from.
+ * is the dict that fits `wanted` best, and a tie is an error that lists the keys to choose from.
  * Wrappers' prefixes ("module.", "_orig_mod.") are dropped unless the model has them too.
  *
  * Reporting missing, extra and misshapen weights is left to the caller. */

@@ -132,6 +132,12 @@ def test_two_fitting_dicts_need_a_key(loader):
     loader.refuse(contents, "'modle'", "'model'", "'ema'", options=["--weights-key", "modle"])
 
 
+def test_shapes_tell_dicts_with_the_same_keys_apart(loader):
+    student = random_state()
+    teacher = {name: value.repeat_interleave(2, 0) for name, value in student.items()}
+    loader.expect(saved({"teacher": teacher, "student": student}), student)
+
+
 def test_a_part_of_a_larger_model(loader):
     state = random_state()
     contents = saved({"state_dict": prefixed("net.", state) | {"loss.weight": torch.ones(2)}})

@@ -78,9 +78,8 @@ def test_gradients(harness):
     source = """
         def gradients(x, y):
             x.requires_grad_()
-            return {{
-                name: torch.autograd.grad(value.sin().sum(), x)[0] for name, value in ({})(x, y).items()
-            }}
+            results = ({})(x, y).items()
+            return {{name: torch.autograd.grad(z.sin().sum(), x)[0] for name, z in results}}
     """
     calls = [
         *POINTWISE,

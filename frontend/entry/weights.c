@@ -85,10 +85,9 @@ static void append_complaint(Text *out, const Complaint *complaint) {
 }
 
 static FormatTensors read_file(Eval *eval, Weights weights) {
-    const char **names = ARENA_ARRAY(eval->arena, const char *, weights.count);
+    FormatWeightsQuery query = {.key = eval->options->weights_key};
     for (int i = 0; i < weights.count; i++)
-        names[i] = weights.items[i]->name;
-    FormatWeightsQuery query = {eval->options->weights_key, names, weights.count};
+        VEC_PUSH(eval->arena, &query.wanted, weights.items[i]->contents);
     FormatTensors tensors = {0};
     if (!format_read_weights(eval->syntax.diag, eval->options->weights, &query, &tensors))
         eval_limit(eval, "the weights cannot be read");

@@ -3,8 +3,8 @@
 #include "tests/fuzz/fuzz.h"
 
 static bool read_pickle(Diag *diag, const FormatFile *file) {
-    static const char *const names[] = {"weight", "bias"};
-    FormatWeightsQuery query = {.names = names, .name_count = COUNT_OF(names)};
+    FormatTensor wanted[] = {{.name = "weight", .rank = 2, .shape = {2, 3}}, {.name = "bias"}};
+    FormatWeightsQuery query = {.wanted = {.items = wanted, .count = COUNT_OF(wanted)}};
     FormatTensors weights = {0};
     return format_read_weights(diag, file, &query, &weights) &&
            fuzz_touch(weights.items, weights.count);

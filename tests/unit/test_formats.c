@@ -77,8 +77,8 @@ static FormatFile *checkpoint_of(const FormatFile *view) {
 }
 
 static bool read_weights(Diag *diag, const FormatFile *file, FormatTensors *weights) {
-    static const char *const names[] = {"w"};
-    return format_read_weights(diag, file, &(FormatWeightsQuery){NULL, names, 1}, weights);
+    FormatWeightsQuery query = {.wanted = {.items = &(FormatTensor){.name = "w"}, .count = 1}};
+    return format_read_weights(diag, file, &query, weights);
 }
 
 static Pickle *unpickle(Diag *diag, const FormatFile *file) {

@@ -14,11 +14,12 @@ class _Call:
     """The arguments that all of these ops share. `x` is the input, channels last."""
 
     def __init__(self, op: str, inputs: Any, padding: str, data_format: str | None) -> None:
-        require_option(op, "padding", padding.lower(), "valid", "same")
+        padding = padding.lower() if isinstance(padding, str) else padding
+        require_option(op, "padding", padding, "valid", "same")
         require_option(op, "data_format", data_format, None, "channels_last", "channels_first")
         x = as_tensor(inputs)
         require_rank(op, "the input", x, 3, 4, 5)
-        self.op, self.same = op, padding.lower() == "same"
+        self.op, self.same = op, padding == "same"
         self.channels_first = data_format == "channels_first"
         self.x = x.movedim(1, -1) if self.channels_first else x
 
