@@ -19,6 +19,8 @@ class _Hyperparameters(dict[str, Any]):
 
 
 class LightningModule(nn.Module):
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    hparams: _Hyperparameters
     device = torch.device("cpu")
     log = log_dict = print = ignored
 

@@ -26,18 +26,18 @@ class dtype:
         return self
 
 
-float16 = dtype("float16", "f16", FLOATING, 2)
-bfloat16 = dtype("bfloat16", "bf16", FLOATING, 2)
-float32 = dtype("float32", "f32", FLOATING, 4)
-float64 = dtype("float64", "f64", FLOATING, 8)
-uint8 = dtype("uint8", "u8", INTEGER, 1)
-int8 = dtype("int8", "i8", INTEGER, 1)
-int16 = dtype("int16", "i16", INTEGER, 2)
-int32 = dtype("int32", "i32", INTEGER, 4)
-int64 = dtype("int64", "i64", INTEGER, 8)
-boolean = dtype("bool", "bool", BOOLEAN, 1)
-complex64 = dtype("complex64", "c64", COMPLEX, 8)
-complex128 = dtype("complex128", "c128", COMPLEX, 16)
+float16: dtype = dtype("float16", "f16", FLOATING, 2)
+bfloat16: dtype = dtype("bfloat16", "bf16", FLOATING, 2)
+float32: dtype = dtype("float32", "f32", FLOATING, 4)
+float64: dtype = dtype("float64", "f64", FLOATING, 8)
+uint8: dtype = dtype("uint8", "u8", INTEGER, 1)
+int8: dtype = dtype("int8", "i8", INTEGER, 1)
+int16: dtype = dtype("int16", "i16", INTEGER, 2)
+int32: dtype = dtype("int32", "i32", INTEGER, 4)
+int64: dtype = dtype("int64", "i64", INTEGER, 8)
+boolean: dtype = dtype("bool", "bool", BOOLEAN, 1)
+complex64: dtype = dtype("complex64", "c64", COMPLEX, 8)
+complex128: dtype = dtype("complex128", "c128", COMPLEX, 16)
 
 BY_CODE = {
     each.code: each

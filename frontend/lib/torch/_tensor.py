@@ -149,6 +149,8 @@ class Tensor(autograd.Differentiable):
         return numpy.ndarray(self)
 
     def __bool__(self) -> builtins.bool:
+        message = "a tensor of shape {} is neither true nor false; use any() or all()"
+        _checks.require(self.numel() == 1, message, list(self.shape))
         return self.bool().item()
 
     def __int__(self) -> builtins.int:

@@ -128,6 +128,8 @@ def _convert(tensors: Iterable[Tensor], dtype: _dtype.dtype) -> None:
 class Module:
     # A subclass may use any name that PyTorch leaves free, so the helpers are functions.
 
+    forward: Callable[..., Any]
+
     def __init__(self) -> None:
         self.training = True
         self._persistence: dict[str, bool] = {}  # by the name of each buffer
