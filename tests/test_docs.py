@@ -12,7 +12,7 @@ import pytest
 from harness import ROOT
 from programs import BUILD, run
 
-PAGES = ["getting-started", "cli", "c-api", "python"]
+PAGES = ["getting-started", "language", "cli", "c-api", "python"]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:# |/\* )(\w+\.\w+)(?: \*/)?\n")
 

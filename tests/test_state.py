@@ -22,6 +22,7 @@ INPUTS = "x=f32[T,B,3]"
         "StartsFromAParameter",
         "ResetsOnItsData",
         "HasStatefulLayers",
+        "IsBothReplacedAndWritten",
     ],
 )
 def test_state(harness, name):

@@ -30,7 +30,6 @@ struct State {
 
 State *state_new(Eval *eval, Value model) {
     State *state = ARENA_NEW(eval->arena, State);
-    VEC_PUSH(eval->arena, &state->variants, ARENA_NEW(eval->arena, Variant));
     state->changed = true;
     state->weight_count = eval->module->globals.count;
     state->model = model;
@@ -133,6 +132,12 @@ bool state_next_round(Eval *eval, State *state) {
         return false;
     if (++state->rounds > MOST_ROUNDS)
         eval_unsupported(eval, "the types of the model's state keep changing from call to call");
+    /* What was learnt rests on which attributes were taken for scratch. */
+    if (state->scratch.changed || state->rounds == 1) {
+        state->variants.count = 0;
+        VEC_PUSH(eval->arena, &state->variants, ARENA_NEW(eval->arena, Variant));
+        state->scratch.changed = false;
+    }
     if (state->rounds == 2)
         find_paths(eval, state);
     state->changed = false;
@@ -192,7 +197,6 @@ static int find_variant(Eval *eval, State *state, Checkpoint start) {
     Changes first = heap_originals(eval, start, SETUP_ENDS);
     scratch_restore(eval, &state->scratch, &first);
     state->changed |= state->scratch.changed;
-    state->scratch.changed = false;
     Join join = {.eval = eval, .base = &first, .epoch = SETUP_ENDS};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < state->variants.count; i++) {

@@ -140,6 +140,18 @@ class HasStatefulLayers(nn.Module):
         return y
 
 
+class IsBothReplacedAndWritten(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.h = torch.ones(3)
+
+    def forward(self, x):
+        for frame in x[8:]:
+            self.h = (self.h + frame[0]).tanh()
+        self.h[0] += 1
+        return self.h * 1
+
+
 class KeepsScratch(nn.Module):
     """Writes its attributes before it reads them."""
 
