@@ -1,6 +1,8 @@
-/* The builtins that look at code: `eval`, and the module _inspect behind lib/stdlib/inspect.py. */
+/* The builtins that look at code: `eval`, and the module _inspect. */
 #include "frontend/builtins/natives.h"
-#include "frontend/eval/interpreter.h"
+#include "frontend/eval/module.h"
+
+#include <string.h>
 
 /* For `eval("nn." + name)`. The text is evaluated like any of the model's, in the caller's scope.
  */
@@ -36,4 +38,17 @@ static Value parameters(Eval *eval, const Arguments *arguments) {
     return rows;
 }
 
-const Native builtin_inspect_functions[] = {{"parameters", parameters, 1, 1, 0}, {0}};
+/* The module of this name among those whose code is running, or None. */
+static Value running_module(Eval *eval, const Arguments *arguments) {
+    const char *name = value_string(eval, arguments->items[0])->bytes;
+    for (const Frame *frame = eval->now.frame; frame; frame = frame->caller)
+        if (strcmp(frame->module->name, name) == 0)
+            return value_object(frame->module->object);
+    return value_none();
+}
+
+const Native builtin_inspect_functions[] = {
+    {"parameters", parameters, 1, 1, 0},
+    {"running_module", running_module, 1, 1, 0},
+    {0},
+};

@@ -4,7 +4,6 @@ generator's integers and choices are NumPy's own, because models wire themselves
 from typing import Any
 
 import _prim
-
 import torch
 
 from ._array import array, wrap
