@@ -112,6 +112,14 @@ def test_multihead_attention(harness, options, inputs):
     harness.check(model, inputs, ATTENTION, sizes=SIZES[:2])
 
 
+def test_multihead_attention_as_a_function(harness):
+    model = (
+        "lambda x, w: F.multi_head_attention_forward(x[:1], x, x, 6, 2, w / 3, w[:, 0], None, "
+        "None, False, 0.5, w[:4], None, training=False)"
+    )
+    harness.check(model, "f32[T,B,6], f32[18,6]", engines=["vm"])
+
+
 def test_unbatched_multihead_attention(harness):
     harness.check("nn.MultiheadAttention(6, 3)", "f32[T,6], f32[S,6], f32[S,6]", sizes=SIZES[:1])
 

@@ -55,6 +55,7 @@ from .._loss import (
     triplet_margin_loss,
 )
 from .._math import sigmoid, tanh
+from .._multihead import multi_head_attention_forward
 from .._norm import (
     batch_norm,
     instance_norm,
