@@ -139,7 +139,8 @@ simple
     | KEY_GLOBAL names                          { $$ = RECAST($2, GLOBAL); }
     | KEY_NONLOCAL names                        { $$ = RECAST($2, NONLOCAL); }
     | KEY_IMPORT aliases                        { $$ = RECAST($2, IMPORT); }
-    | KEY_FROM module KEY_IMPORT imported       { $$ = ast_named(RECAST($4, IMPORT_FROM), $2->name); }
+    | KEY_FROM module KEY_IMPORT imported
+        { $$ = ast_named(RECAST($4, IMPORT_FROM), $2->name); }
     ;
 
 assignments
@@ -227,7 +228,8 @@ finally
 
 handlers
     : %empty                                    { $$ = LEAF(GROUP); }
-    | handlers KEY_EXCEPT block                 { $$ = PUSH($1, NODE_AT(@2, HANDLER, NULL, NULL, $3)); }
+    | handlers KEY_EXCEPT block
+        { $$ = PUSH($1, NODE_AT(@2, HANDLER, NULL, NULL, $3)); }
     | handlers KEY_EXCEPT starred as_name block { $$ = PUSH($1, NODE_AT(@2, HANDLER, $3, $4, $5)); }
     ;
 
@@ -283,12 +285,12 @@ definition
     : function
     | KEY_ASYNC function                        { $$ = $2; $$->is_async = true; }
     | KEY_CLASS NAME type_parameters bases block
-                                                { $$ = ast_named(NODE(CLASS, $4, $5, LEAF(GROUP)), $2->name); }
+        { $$ = ast_named(NODE(CLASS, $4, $5, LEAF(GROUP)), $2->name); }
     ;
 
 function
     : KEY_DEF NAME type_parameters '(' parameters ')' returns block
-                                                { $$ = ast_named(NODE(DEF, $5, $8, LEAF(GROUP), $7), $2->name); }
+        { $$ = ast_named(NODE(DEF, $5, $8, LEAF(GROUP), $7), $2->name); }
     ;
 
 bases
@@ -318,8 +320,10 @@ parameter
     ;
 
 marker
-    : '/'                                       { $$ = PARAMETER(POSITIONAL_ONLY, NULL, NULL, NULL); }
-    | '*'                                       { $$ = PARAMETER(VAR_POSITIONAL, NULL, NULL, NULL); }
+    : '/'
+        { $$ = PARAMETER(POSITIONAL_ONLY, NULL, NULL, NULL); }
+    | '*'
+        { $$ = PARAMETER(VAR_POSITIONAL, NULL, NULL, NULL); }
     ;
 
 annotation
@@ -334,9 +338,9 @@ default
 
 lambda
     : KEY_LAMBDA lambda_parameters ':' expression
-                                                { Ast *result = NODE_AT(@4, RETURN, $4);
-                                                  Ast *body = NODE(GROUP, result);
-                                                  $$ = WORD(NODE(LAMBDA, $2, body, LEAF(GROUP), NULL), "<lambda>"); }
+        { Ast *result = NODE_AT(@4, RETURN, $4);
+          Ast *body = NODE(GROUP, result);
+          $$ = WORD(NODE(LAMBDA, $2, body, LEAF(GROUP), NULL), "<lambda>"); }
     ;
 
 lambda_parameters: %empty { $$ = LEAF(GROUP); } | lambda_parameter_list comma ;
@@ -464,10 +468,12 @@ arithmetic
 
 primary
     : atom
-    | primary '.' NAME                          { $$ = ast_named(NODE_AT(@3, ATTRIBUTE, $1), $3->name); }
+    | primary '.' NAME
+        { $$ = ast_named(NODE_AT(@3, ATTRIBUTE, $1), $3->name); }
     | primary '(' arguments ')'                 { $$ = EXTEND(NODE_AT($1->where, CALL, $1), $3); }
-    | primary '(' named clauses ')'             { Ast *generator = EXTEND(NODE_AT(@3, GENERATOR, $3), $4);
-                                                  $$ = NODE_AT($1->where, CALL, $1, generator); }
+    | primary '(' named clauses ')'
+        { Ast *generator = EXTEND(NODE_AT(@3, GENERATOR, $3), $4);
+          $$ = NODE_AT($1->where, CALL, $1, generator); }
     | primary '[' indices ']'                   { $$ = NODE(SUBSCRIPT, $1, $3); }
     ;
 
@@ -487,7 +493,8 @@ argument
     ;
 
 indices
-    : index_list                                { bool alone = $1->count == 1 && $1->items[0]->kind != AST_STAR;
+    : index_list                                { bool alone = $1->count == 1 &&
+                                                      $1->items[0]->kind != AST_STAR;
                                                   $$ = alone ? $1->items[0] : $1; }
     | index_list ','
     ;

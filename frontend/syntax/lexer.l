@@ -24,7 +24,8 @@
     parser->cursor.at += yyleng;
 
 #define WITH_VALUE(kind, node) ((token->value = (node)) ? (kind) : SYNTAX_YYerror)
-#define AUGMENT(op) WITH_VALUE(AUGMENTED, ast_with_operator(ast_leaf(parser, AST_AUGMENTED, token->where), op))
+#define AUGMENT(op)                                                                                \
+    WITH_VALUE(AUGMENTED, ast_with_operator(ast_leaf(parser, AST_AUGMENTED, token->where), op))
 #define FAIL(...) (parser_error(parser, token->where, __VA_ARGS__), SYNTAX_YYerror)
 
 static void begin_line(Cursor *cursor) {
@@ -93,7 +94,7 @@ yield           return KEY_YIELD;
     return WITH_VALUE(NUMBER, literal_number(parser, token->where, yytext, (size_t)yyleng));
 }
 
-{digits}        return FAIL("syntax error: a decimal integer cannot begin with 0; for octal, write 0o");
+{digits}        return FAIL("syntax error: an integer cannot begin with 0; for octal, write 0o");
 
 {prefix}?["'] {
     /* An f-string nests, so no pattern can find its end. */

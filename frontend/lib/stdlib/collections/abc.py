@@ -6,7 +6,7 @@ from typing import Any
 _ABSENT: Any = object()
 
 
-class _Interface(metaclass=ABCMeta):
+class _Interface(metaclass=ABCMeta):  # noqa: B024
     def __class_getitem__(cls, parameters: object) -> type:
         return cls
 
