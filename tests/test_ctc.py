@@ -65,6 +65,20 @@ def test_concatenated_and_unbatched_targets(harness):
     )
 
 
+def test_batches_with_nothing_in_them(harness, engine):
+    model = harness.model("graded(F.ctc_loss, reduction='sum')", INPUTS, WITH_GRADIENT)
+    for steps, batch, longest in (0, 2, 3), (3, 0, 3), (3, 2, 0):
+        sizes = {"T": steps, "B": batch, "C": 4, "S": longest}
+        data = {
+            "x": torch.full((steps, batch, 4), -1.0),
+            "frames": [steps] * batch,
+            "counts": [0] * batch,
+        }
+        out = model.run(engine, model.draw(sizes, data).tensors)
+        assert out["out.0"].item() == pytest.approx(steps * batch)
+        assert out["out.1"].shape == (steps, batch, 4)
+
+
 def test_known_answers(harness, engine):
     model = harness.model("graded(F.ctc_loss, reduction='none')", INPUTS, WITH_GRADIENT)
     halves = torch.tensor([0.5, 0.5, 0.0]).log().expand(2, 3, 3)
@@ -109,6 +123,16 @@ def test_errors_name_the_sample(harness, change, message):
         sizes={"T": 4, "B": 2, "C": 3, "S": 2},
         data=data,
     )
+
+
+def test_concatenated_targets_must_match_their_lengths(harness):
+    loss = "lambda x, y, counts: F.ctc_loss(x, y, (9, 9), counts)"
+    for counts, message in (
+        ([2, 1], "add up to 3, but there are 4"),
+        ([2, 3], "sample 1 has target"),
+    ):
+        data = {"y": [1, 2, 1, 2], "counts": counts}
+        harness.check_error(loss, "x=f32[9,2,3], y=i64[4], counts=i64[2]", message, data=data)
 
 
 def test_keras_loss_and_greedy_decoding(harness):

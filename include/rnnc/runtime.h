@@ -122,7 +122,8 @@ typedef struct RnncDescriptor RnncDescriptor;
 
 /* Loads a library that `rnnc compile` wrote. That is native code: load only what you trust. Moving
  * another file over `path`, as rnnc does, leaves the loaded model alone, and a later load gives
- * the new one. Release `*model` with rnnc_model_destroy. */
+ * the new one; writing into the file itself, as cp does, corrupts the loaded model. Release
+ * `*model` with rnnc_model_destroy. */
 RNNC_API RnncStatus rnnc_model_load(const char *path, RnncModel **model, RnncError *error);
 
 /* As rnnc_model_load, for a compiled model that is linked into the host. Its generated header

@@ -137,11 +137,19 @@ static RnncStatus compile(void *engine, RnncError *error) {
     return status;
 }
 
+static RnncStatus compile_to_file(void *path, RnncError *error) {
+    RnncOptions options = stream_options();
+    return rnnc_compile_to_file(&options, RNNC_FORMAT_SHARED, path, error);
+}
+
 START_TEST(a_compile_survives_each_failed_allocation) {
     ck_assert_int_gt(fail_each_allocation(compile, &(RnncEngine){RNNC_ENGINE_VM}), 2);
+    if (stream_engine_count() == 1)
+        return;
+    const char *path = stream_temporary_path("libstream.so");
     heap.spares_libraries = true;
-    if (stream_engine_count() > 1)
-        ck_assert_int_gt(fail_each_allocation(compile, &(RnncEngine){RNNC_ENGINE_JIT}), 2);
+    ck_assert_int_gt(fail_each_allocation(compile, &(RnncEngine){RNNC_ENGINE_JIT}), 2);
+    ck_assert_int_gt(fail_each_allocation(compile_to_file, (void *)path), 2);
     heap.spares_libraries = false;
 }
 END_TEST

@@ -9,7 +9,7 @@ from ._compare import where
 from ._creation import arange
 from ._promotion import widen
 from ._tensor import Tensor
-from .autograd.function import Function
+from .autograd.function import Function, once_differentiable
 
 
 def integers(op: str, what: str, values: Any) -> Tensor:
@@ -76,6 +76,7 @@ class _Loss(Function):
         return where(losses.isposinf(), 0.0, losses) if zero_infinity else losses
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, weights: Tensor) -> tuple[Any, ...]:
         log_probs, arguments, is_impossible, zero_infinity = ctx.saved
         steps, frames = log_probs.size(0), arguments[1]

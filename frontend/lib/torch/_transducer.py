@@ -15,7 +15,7 @@ from ._ctc import checked_blank, integers, lengths, real_scores
 from ._gather import take_rows
 from ._promotion import widen
 from ._tensor import Tensor
-from .autograd.function import Function
+from .autograd.function import Function, once_differentiable
 
 
 class _Lattice:
@@ -83,6 +83,7 @@ class _Loss(Function):
         return costs
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, weights: Tensor) -> tuple[Any, ...]:
         logits, lattice, clamp, normaliser, skips, emits = ctx.saved
         classes = arange(logits.size(3)).int()
