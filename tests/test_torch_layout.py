@@ -2,7 +2,7 @@
 
 import torch
 from inputs import integers
-from sweep import sweep
+from sweep import expressions, sweep
 
 
 def test_views(harness):
@@ -146,3 +146,22 @@ def test_empty_and_single_axes(harness):
         torch.einsum('tbd,tbe->de', x, x)
     """
     sweep(harness, "x=f32[T,B,4]", text, sizes=[{"T": 0, "B": 2}, {"T": 1, "B": 1}])
+
+
+def test_results_share_memory_where_pytorch_does(harness):
+    source = """
+        def shares(x, function):
+            x = x.clone()
+            function(x).zero_()
+            return x
+    """
+    text = """
+        v[..., :2].flatten(0, 1); v[..., :2].reshape(-1); v[::2].flatten(1); v[:, 1:].flatten()
+        v[:, :1].reshape(len(v), -1); v.mT.flatten(1); v.mT.unflatten(1, (2, 2))
+        v[..., ::2].flatten(); v.mT.contiguous(); v.contiguous(); v.detach(); torch.as_tensor(v)
+        torch.cat([v]); torch.stack([v]); v.repeat(1, 1, 1); F.pad(v, (0, 0)); v.roll(0, 0); v[[0]]
+        v ** 1; v.chunk(2, 2)[1]; v.diagonal(); torch.einsum('abc->cba', v)
+        F.dropout(v, 0.5, False)
+    """
+    calls = [f"shares(x, lambda v: {expression})" for expression in expressions(text)]
+    sweep(harness, "x=f32[T,B,4]", ";".join(calls) + "; x.mT[1:].stride()", source, engines=["vm"])

@@ -99,7 +99,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
         return gather(input.flatten(), 0, indices.flatten())
     x, index = movedim(input, dim, -1), movedim(indices, dim, -1)
     outer = broadcast_tensors(x[..., :1], index[..., :1])[0].shape[:-1]
-    return movedim(gather(x.expand(*outer, -1), -1, index.expand(*outer, -1)), -1, dim)
+    return movedim(gather(x.expand(*outer, -1), -1, index.expand(*outer, -1)), -1, dim).clone()
 
 
 def _scatter(name: str, x: Tensor, dim: int, index: Tensor, source: Any, mode: int) -> Tensor:
@@ -162,7 +162,9 @@ def _put_slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, m
     k, shape = axis(name, dim, x.dim()), list(x.shape)
     shape[k] = index.numel()
     source = conform(name, "the source", source, shape) if source.dim() else source.expand(shape)
-    return movedim(put_rows(name, movedim(x, k, 0), index, movedim(source, k, 0), mode), 0, k)
+    return movedim(
+        put_rows(name, movedim(x, k, 0), index, movedim(source, k, 0), mode), 0, k
+    ).clone()
 
 
 @op

@@ -56,9 +56,8 @@ def grid_sample(
             for share, at in taps
         ]
     pixels = input.movedim(1, -1)
-    return sum([pixels[tuple(index)] * weight[..., None] for weight, index in corners]).movedim(
-        -1, 1
-    )
+    blend = sum([pixels[tuple(index)] * weight[..., None] for weight, index in corners])
+    return blend.movedim(-1, 1).clone()
 
 
 def affine_grid(theta: Tensor, size: Shape, align_corners: bool | None = None) -> Tensor:

@@ -154,7 +154,7 @@ def diff(
     x = cat([part for part in (prepend, input, append) if part is not None], dim).movedim(dim, 0)
     for _ in list(range(n)):
         x = x[1:] != x[:-1] if x.dtype.code == "bool" else x[1:] - x[:-1]
-    return x.movedim(0, dim)
+    return x.movedim(0, dim).clone()
 
 
 @op

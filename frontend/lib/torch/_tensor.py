@@ -123,9 +123,9 @@ class Tensor(autograd.Differentiable):
         return _prim.is_contiguous(self)
 
     def stride(self, dim: builtins.int | None = None) -> Any:
-        if not self.is_contiguous():
-            _prim.unsupported("stride is supported only on a contiguous tensor")
-        strides = tuple([self.shape[k + 1 :].numel() for k in list(range(self.dim()))])
+        strides = _prim.strides(self)
+        if strides is None:
+            return _prim.unsupported("stride is not supported on a view of this kind")
         return strides if dim is None else strides[dim]
 
     def __repr__(self) -> str:

@@ -78,21 +78,32 @@ def view(input: Tensor, *shape: Any, size: Any = None) -> Tensor:
     )
 
 
-def _merges_axes(before: Shape, after: Shape) -> bool:
-    rest = [size for size in list(after) if not is_one(size)]
-    for size in list(before):
-        covered = 1
-        while rest and not _prim.proves(covered >= size):
-            covered *= rest.pop(0)
-        if not _prim.proves(covered == size):
-            return True
-    return False
+def _has_view(x: Tensor, shape: Shape) -> bool:
+    """Whether strides could describe the result: the axes that merge must be adjacent in memory."""
+    strides = _prim.strides(x)
+    if strides is None:
+        return False
+    runs: list[int] = []  # the lengths of the evenly spaced stretches of `x`
+    outer = None
+    for size, stride in zip(list(x.shape), list(strides), strict=True):
+        if not is_one(size):
+            joins = outer is not None and _prim.proves(outer == size * stride)
+            runs.append(runs.pop() * size if joins else size)
+            outer = stride
+    ends = [product(shape[:k]) for k in list(range(1, len(shape) + 1))]
+    return all(
+        [
+            any([_prim.proves(product(runs[:k]) == end) for end in ends])
+            for k in list(range(1, len(runs)))
+        ]
+    )
 
 
 def _reshaped(x: Tensor, shape: Shape) -> Tensor:
-    """As in PyTorch, a copy where axes merge that are not adjacent in memory."""
-    copies = not _prim.is_contiguous(x) and _merges_axes(x.shape, shape)
-    return _prim.reshape(_prim.copy(x) if copies else x, shape)
+    """A view where PyTorch gives one, and otherwise a copy."""
+    return _prim.reshape(
+        x if _prim.is_contiguous(x) or _has_view(x, shape) else _prim.copy(x), shape
+    )
 
 
 @op
