@@ -71,7 +71,7 @@ class _Loss(Function):
     def forward(
         ctx: Any, log_probs: Tensor, arguments: tuple[Any, ...], zero_infinity: bool
     ) -> Tensor:
-        losses = _run(log_probs, *arguments, 0)[0]
+        losses = _run(log_probs, *arguments, kept=0)[0]
         ctx.saved = log_probs, arguments, losses.isposinf(), zero_infinity
         return where(losses.isposinf(), 0.0, losses) if zero_infinity else losses
 
@@ -80,7 +80,7 @@ class _Loss(Function):
     def backward(ctx: Any, weights: Tensor) -> tuple[Any, ...]:
         log_probs, arguments, is_impossible, zero_infinity = ctx.saved
         steps, frames = log_probs.size(0), arguments[1]
-        posterior = _run(log_probs, *arguments, steps)[1]
+        posterior = _run(log_probs, *arguments, kept=steps)[1]
         gradient = (log_probs.exp() - posterior) * weights[:, None]
         gradient = where(is_impossible[:, None], 0.0 if zero_infinity else float("nan"), gradient)
         return where((arange(steps)[:, None] < frames)[:, :, None], gradient, 0.0), None, None
