@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from harness import all_of, rnnc
+from harness import ROOT, all_of, rnnc
 from inputs import integers, normal
 from torch.testing import assert_close
 
@@ -227,6 +227,12 @@ ANSWERS = {
 def test_known_answers(harness, engine):
     y = harness.model("known", "f32[3]", KNOWN).run(engine, {"x": torch.tensor([1.0, 2, 3])})
     assert_close(y, {f"out.{name}": torch.tensor(answer) for name, answer in ANSWERS.items()})
+
+
+def test_the_example_in_the_manual(harness):
+    page = (ROOT / "docs" / "keras.md").read_text()
+    source = page.partition("```python")[2].partition("```")[0]
+    harness.check("front_end", "f32[B,T,3], f32[5,3,4]", source, engines=["vm"])
 
 
 def test_every_way_to_import(harness):
