@@ -198,10 +198,20 @@ static void lower_check(Frame *frame, const PlanStatement *statement) {
 
 /* Control flow. */
 
+/* Hides a counter from strength reduction. Between kernels that saves nothing, and its search
+ * takes seconds in a loop that holds hundreds of addresses. */
+static Value opaque(Emitter *e, Value counter) {
+    if (LLVMIsConstant(counter))
+        return counter;
+    Value hidden = emit_get(e, emit_variable(e, counter));
+    LLVMSetVolatile(hidden, true);
+    return hidden;
+}
+
 static void lower_loop(Frame *frame, const PlanStatement *statement) {
     Emitter *e = frame->e;
     Loop loop = emit_loop_begin(e, emit_int(e, 0), evaluate(frame, statement->sizes.items[0]), 1);
-    assign(frame, statement->symbols.items[0], loop.index);
+    assign(frame, statement->symbols.items[0], opaque(e, loop.index));
     lower_block(frame, &statement->blocks[0]);
     emit_loop_end(e, &loop);
 }
@@ -268,7 +278,7 @@ static void lower_parallel(Frame *frame, const PlanStatement *statement) {
 static void lower_assign(Frame *frame, const PlanStatement *statement) {
     Value *values = evaluate_all(frame, statement->sizes.items, statement->sizes.count);
     for (int i = 0; i < statement->symbols.count; i++)
-        assign(frame, statement->symbols.items[i], values[i]);
+        assign(frame, statement->symbols.items[i], opaque(frame->e, values[i]));
 }
 
 static void lower_shape(Frame *frame, const PlanStatement *statement) {
