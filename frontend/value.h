@@ -111,10 +111,11 @@ struct Object {
         int iterator_kind;
         bool holds_attributes; /* of a dict */
     };
-    int64_t identity;      /* unique, and the same in every run */
-    int64_t born, saved;   /* epochs of the journal */
-    struct Alias *sources; /* of a join: the objects that it may be at run time */
-    struct Alias *joins;   /* the joins that may be this object */
+    int64_t identity;             /* unique, and the same in every run */
+    int64_t born, saved;          /* epochs of the journal */
+    const struct Trap *read_only; /* sprung by any change; or NULL */
+    struct Alias *sources;        /* of a join: the objects that it may be at run time */
+    struct Alias *joins;          /* the joins that may be this object */
 };
 
 /* The classes that have natives. Each may also be subclassed, but for bool, int, float, str and

@@ -34,6 +34,13 @@ def function(body):
         ("if x.sum() > 0:\n    x = x.frobnicate()\nreturn x", ["model.py:4", "frobnicate"]),
         ("try:\n    return x.frobnicate()\nexcept Exception:\n    return x", ["frobnicate"]),
         ("raise ValueError(f'bad length {len(x)}')", ["ValueError: bad length T"]),
+        ("rows = [[y] for y in x]\nrows[1][0] = x[0]\nreturn rows", ["cannot be changed in place"]),
+        (
+            "row = []\nrows = [row]\nfor y in x:\n    row.append(y)\n    if y.sum() > 0:\n"
+            "        row = []\n        rows.append(row)\nreturn [len(row) for row in rows]",
+            ["model.py"],
+        ),
+        ("return [list(y) for y in x]", ["inside another"]),
         ("return (y for y in x)", ["generator", "cannot be returned"]),
         ("x.expand(2, -1, -1, -1).add_(1)", ["share one memory location"]),
         (

@@ -81,7 +81,7 @@ static Entry find_entry(Eval *eval, Value model, const FrontendMethod *method) {
     find_definition(eval, &entry, value_is_set(target) ? target : model);
     if (!method->inputs)
         survey_inputs(eval, model, &entry);
-    const Source *source = option_source(eval, "--inputs", method->inputs);
+    const Source *source = option_source(eval, "--inputs", inputs_as_python(eval, method->inputs));
     entry.inputs = parsed(eval, syntax_parse_arguments(&eval->syntax, source));
     return entry;
 }

@@ -24,6 +24,9 @@ Values model_places(Eval *eval, Value model);
 
 /* inputs.c */
 
+/* Spells `f32[]` as `f32[()]`, which parses. */
+const char *inputs_as_python(Eval *eval, const char *text);
+
 /* Adds the ports of `function`, and appends the JSON list of its arguments to `nesting`. */
 Arguments inputs_declare(Eval *eval, IrFunction *function, const Entry *entry, Text *nesting);
 

@@ -16,6 +16,26 @@ typedef struct {
     Map used_symbols;
 } Inputs;
 
+static bool ends_in_a_dtype(const Text *text) {
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        size_t length = strlen(dtype_name(dtype));
+        if (text->length >= length &&
+            strcmp(text_string(text) + text->length - length, dtype_name(dtype)) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *inputs_as_python(Eval *eval, const char *text) {
+    Text python = {.arena = eval->arena};
+    for (const char *gap = NULL; (gap = strstr(text, "[]")); text = gap + 2) {
+        text_append_bytes(&python, text, (size_t)(gap - text));
+        text_append(&python, ends_in_a_dtype(&python) ? "[()]" : "[]");
+    }
+    text_append(&python, text);
+    return text_string(&python);
+}
+
 static Value new_type(Eval *eval, Object *cls, int kind) {
     Object *type = object_new(eval, cls);
     type->contents.payload = value_int(kind);

@@ -40,6 +40,11 @@ static void take_column(Eval *eval, Outputs *outputs, Value leaf, const char *pa
 }
 
 static void take_run(Eval *eval, Outputs *outputs, Object *sequence, const char *path) {
+    if (outputs->in_run)
+        eval_unsupported(eval,
+                         "the result '%s' is a list of run-time length inside another; fix the "
+                         "outer length, or pad the lists into a tensor",
+                         path);
     const Run *run = sequence_run(eval, sequence);
     if (!run_is_stackable(eval, run))
         run = sequence_run(eval, flow_collect(eval, value_object(sequence)).object);
@@ -70,7 +75,9 @@ static bool take_result(Eval *eval, Nesting *nesting, Value *value, const char *
     else if (is_number(*value))
         add_port(eval, outputs, path, IR_PORT_SCALAR,
                  number_tensor(eval, *value, scalar_dtype(eval, *value)));
-    else if (value_is_sequence(*value) && has_runtime_length(eval, value->object))
+    else if (value_is_sequence(*value) &&
+             (has_runtime_length(eval, value->object) ||
+              (outputs->in_run && contents_have_runs(&value->object->contents))))
         take_run(eval, outputs, value->object, path);
     else if (value->kind == VALUE_GENERATOR || value->kind == VALUE_ITERATOR ||
              value->kind == VALUE_SET || value->kind == VALUE_FUNCTION ||

@@ -1,4 +1,5 @@
 /* Calls: of functions, natives, methods, classes and objects. */
+#include "frontend/builtins/builtins.h"
 #include "frontend/flow/flow.h"
 
 #include <string.h>
@@ -17,6 +18,14 @@ Value native_value(Eval *eval, const Native *native, Object *owner) {
 void natives_install(Eval *eval, Object *table, const Native *natives, Object *owner) {
     for (; natives && natives->name; natives++)
         table_set(eval, table, value_name(eval, natives->name), native_value(eval, natives, owner));
+}
+
+Value eval_call_builtin(Eval *eval, BuiltinClass which, const char *name,
+                        const Arguments *arguments) {
+    const Native *native = builtin_methods(which);
+    while (strcmp(native->name, name) != 0)
+        native++;
+    return native->call(eval, arguments);
 }
 
 Value method_new(Eval *eval, Value function, Value self) {

@@ -163,6 +163,8 @@ static void spoil_sources(Spoiling *anyhow, Object *object, const Descent *desce
 
 Contents *heap_touch(Eval *eval, Object *object) {
     heap_read(eval, object);
+    if (object->read_only)
+        flow_spring(eval, object->read_only);
     if (object->sources || object->joins)
         spoil_sources(&(Spoiling){eval, .written = object}, object, NULL, 0, NULL);
     return heap_save(eval, object);

@@ -262,6 +262,11 @@ Value generator_rest(Eval *eval, Object *generator);
 
 Value native_value(Eval *eval, const Native *native, Object *owner); /* `owner` may be NULL */
 void natives_install(Eval *eval, Object *table, const Native *natives, Object *owner);
+
+/* The method of builtins.h that one of the evaluator's own has replaced. */
+Value eval_call_builtin(Eval *eval, BuiltinClass which, const char *name,
+                        const Arguments *arguments);
+
 Value method_new(Eval *eval, Value function, Value self);
 Value eval_call_on(Eval *eval, Value callee, Value self, const Arguments *arguments);
 Value arguments_keyword(Eval *eval, const Arguments *arguments, const char *name);

@@ -188,6 +188,18 @@ static Value pop(Eval *eval, const Arguments *arguments) {
     return item;
 }
 
+static Value delete_item(Eval *eval, const Arguments *arguments) {
+    if (arguments->items[1].kind != VALUE_SLICE) {
+        pop(eval, arguments);
+        return value_none();
+    }
+    Span span = slice_span(eval, arguments->items[1], own_length(eval, arguments));
+    if (!size_is(span.step, 1))
+        return eval_call_builtin(eval, CLASS_LIST, "__delitem__", arguments);
+    sequence_replace(eval, self_of(arguments), span.start, span.count, (Values){0});
+    return value_none();
+}
+
 static Value reverse(Eval *eval, const Arguments *arguments) {
     Object *self = self_of(arguments);
     sequence_splice(eval, self, 0, self->contents.count, sequence_reversed(eval, self));
@@ -210,6 +222,7 @@ const Native *sequence_natives(BuiltinClass which) {
         SEQUENCE_METHODS,
         {"__init__", list_initialise, 1, 2, 0},
         {"__setitem__", set_item, 3, 3, 0},
+        {"__delitem__", delete_item, 2, 2, 0},
         {"__iadd__", list_add_in_place, 2, 2, 0},
         {"append", append, 2, 2, 0},
         {"clear", list_clear, 1, 1, 0},

@@ -12,7 +12,7 @@ Value run_value(Eval *eval, Run run) {
 Value run_item(Eval *eval, const Run *run, Size position) {
     Size row = size_add(run->start, size_times(position, run->step));
     if (run->element)
-        return columns_item(eval, run->element, run->columns, row);
+        return columns_item(eval, run, row);
     Value index = value_of_size(row);
     return eval_call_with(eval, run->getter, &index, 1);
 }

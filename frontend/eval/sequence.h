@@ -14,6 +14,7 @@ typedef struct Run {
     const struct Pattern *element; /* how an item is made of one row of each column */
     Values columns;                /* tensors */
     Value getter;                  /* a callable, where there is no `element` */
+    const struct Trap *trap;       /* might turn the run into known items; or NULL */
 } Run;
 
 typedef struct {

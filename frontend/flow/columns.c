@@ -2,17 +2,15 @@
 #include "frontend/flow/pattern.h"
 #include "frontend/tensor/tensor.h"
 
-static bool add_columns(Eval *eval, const Pattern *pattern, Columns *columns) {
-    Column size = {.type = {.dtype = DTYPE_I64}, .ragged_axis = -1};
-    if (pattern->kind == PATTERN_NUMBER || pattern->kind == PATTERN_MAYBE)
-        VEC_PUSH(eval->arena, columns, size);
-    for (int i = 0; i < pattern->count; i++) {
-        if (pattern->children[i] && !add_columns(eval, pattern->children[i], columns))
-            return false;
-    }
-    if (pattern->kind != PATTERN_TENSOR)
-        return pattern->kind != PATTERN_SEQUENCE;
-    Column column = {{.dtype = pattern->dtype, .rank = pattern->rank}, -1, pattern->sources};
+static int add_size_column(Eval *eval, Columns *columns, bool is_ragged_size) {
+    VEC_PUSH(eval->arena, columns,
+             (Column){{.dtype = DTYPE_I64}, -1, .is_ragged_size = is_ragged_size});
+    return columns->count - 1;
+}
+
+static bool add_tensor_column(Eval *eval, const Pattern *pattern, Columns *columns) {
+    Column column = {
+        {.dtype = pattern->dtype, .rank = pattern->rank}, -1, .sources = pattern->sources};
     for (int k = 0; k < pattern->rank; k++) {
         column.type.shape[k] = pattern->axes[k].first;
         if (pattern->axes[k].mode != EXTENT_VARYING)
@@ -20,10 +18,67 @@ static bool add_columns(Eval *eval, const Pattern *pattern, Columns *columns) {
         if (column.ragged_axis >= 0)
             return false;
         column.ragged_axis = k;
-        VEC_PUSH(eval->arena, columns, size);
+        column.sizes = add_size_column(eval, columns, true);
     }
     VEC_PUSH(eval->arena, columns, column);
     return true;
+}
+
+static bool add_columns(Eval *eval, const Pattern *pattern, Columns *columns);
+
+/* The columns of a list within an item are that item's tensors. */
+static bool add_inner_columns(Eval *eval, const Pattern *pattern, Columns *columns) {
+    Columns inner = {0};
+    if (!pattern->children[0] || !add_columns(eval, pattern->children[0], &inner) ||
+        inner.count == 0)
+        return false;
+    bool is_ragged = pattern->extent.mode == EXTENT_VARYING;
+    int sizes = is_ragged ? add_size_column(eval, columns, true) : 0;
+    for (int i = 0; i < inner.count; i++) {
+        if (inner.items[i].ragged_axis >= 0)
+            return false;
+        VEC_PUSH(eval->arena, columns,
+                 (Column){column_type(eval, &inner.items[i], pattern->extent.first),
+                          is_ragged ? 0 : -1, sizes, false, inner.items[i].sources});
+    }
+    return true;
+}
+
+static bool add_columns(Eval *eval, const Pattern *pattern, Columns *columns) {
+    if (pattern->kind == PATTERN_TENSOR)
+        return add_tensor_column(eval, pattern, columns);
+    if (pattern->kind == PATTERN_SEQUENCE)
+        return add_inner_columns(eval, pattern, columns);
+    if (pattern->kind == PATTERN_NUMBER || pattern->kind == PATTERN_MAYBE)
+        add_size_column(eval, columns, false);
+    for (int i = 0; i < pattern->count; i++) {
+        if (pattern->children[i] && !add_columns(eval, pattern->children[i], columns))
+            return false;
+    }
+    return true;
+}
+
+/* The first column answers for the lists, dicts and records that the items were. */
+static void link_containers(Eval *eval, const Pattern *pattern, Object *storage, const Trap *trap) {
+    if (pattern->kind == PATTERN_OBJECT || pattern->kind == PATTERN_SEQUENCE)
+        pattern_link(eval, storage, pattern->sources, trap);
+    for (int i = 0; i < pattern->count; i++) {
+        if (pattern->children[i])
+            link_containers(eval, pattern->children[i], storage, trap);
+    }
+}
+
+Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,
+                         const Trap *trap) {
+    Columns layout = columns_of(eval, element);
+    for (int i = 0; trap && i < layout.count; i++) {
+        Object *storage = tensor_view(eval, tensors[i])->storage;
+        pattern_link(eval, storage, layout.items[i].sources, trap);
+        if (i == 0)
+            link_containers(eval, element, storage, trap);
+    }
+    return run_value(
+        eval, (Run){count, eval_size(eval, 0), 1, element, {tensors, layout.count}, .trap = trap});
 }
 
 bool columns_fit(Eval *eval, const Pattern *element) {
@@ -82,7 +137,8 @@ static Value row_tensor(Eval *eval, Supply *supply, const IrType *type) {
     Value column = row->columns.items[row->next++];
     if (axis < 0)
         return tensor_select(eval, column, row->row);
-    Size offset = ragged_offset(eval, row->columns.items[row->next - 2], row->row);
+    Size offset =
+        ragged_offset(eval, row->columns.items[row->layout.items[row->next - 1].sizes], row->row);
     const IrBuilder *builder = eval_builder(eval);
     Size index[MAX_RANK] = {0};
     for (int k = 0; k < type->rank; k++)
@@ -90,10 +146,32 @@ static Value row_tensor(Eval *eval, Supply *supply, const IrType *type) {
     return tensor_index(eval, column, type->rank, type->shape, index);
 }
 
-Value columns_item(Eval *eval, const Pattern *element, Values columns, Size position) {
+/* An item is made anew each time that it is read, so a change to it would be lost. */
+static void forbid_changes(Eval *eval, const Pattern *pattern, Value item, const Trap *trap) {
+    if (pattern->kind == PATTERN_MAYBE && pattern->children[0] && item.kind == VALUE_MAYBE)
+        forbid_changes(eval, pattern->children[0], item.maybe->value, trap);
+    if (pattern->kind != PATTERN_OBJECT && pattern->kind != PATTERN_SEQUENCE)
+        return;
+    item.object->read_only = trap;
+    for (int i = 0; pattern->kind == PATTERN_OBJECT && i < pattern->count; i++) {
+        const Contents *contents = &item.object->contents;
+        if (i != contents->count)
+            forbid_changes(eval, pattern->children[i],
+                           i < contents->count ? contents->items[i]
+                                               : value_object(item.object->attributes),
+                           trap);
+    }
+}
+
+Value columns_item(Eval *eval, const Run *run, Size position) {
+    const Pattern *element = run->element;
+    Values columns = run->columns;
     RowSupply row = {
         {row_size, row_tensor, NULL, NULL}, columns_of(eval, element), columns, 0, position};
     Value item = pattern_build(eval, element, &row.supply);
+    Trap trap = run->trap ? *run->trap : (Trap){0};
+    trap.problem = "a list or a record inside a list of run-time length cannot be changed in place";
+    forbid_changes(eval, element, item, flow_trap(eval, trap));
     if (item.kind != VALUE_MAYBE)
         return value_is_set(item) ? item : value_none();
     return flow_decide(eval, item.maybe->is_bound) ? item.maybe->value : value_none();
@@ -144,8 +222,9 @@ static IrValue *rows_of(Eval *eval, const Run *run, int column) {
     return ir_view(builder, x, type.rank, type.shape, index);
 }
 
-static IrValue *ragged_rows_of(Eval *eval, const Run *run, int column, int axis) {
-    Value sizes = run->columns.items[column - 1];
+static IrValue *ragged_rows_of(Eval *eval, const Run *run, const Columns *layout, int column) {
+    Value sizes = run->columns.items[layout->items[column].sizes];
+    int axis = layout->items[column].ragged_axis;
     IrValue *x = tensor_read(eval, run->columns.items[column]);
     Size end = size_add(run->start, run->count);
     Size start = ragged_offset(eval, sizes, run->start);
@@ -168,7 +247,7 @@ static IrValue *merge_rows(Eval *eval, IrValue *rows, int axis) {
 }
 
 static IrValue *repeated(Eval *eval, IrValue *x, Size count) {
-    IrType type = column_type(eval, &(Column){x->type, -1, NULL}, count);
+    IrType type = column_type(eval, &(Column){x->type, .ragged_axis = -1}, count);
     return ir_expand(eval_builder(eval), x, type.rank, type.shape);
 }
 
@@ -209,17 +288,22 @@ static IrValues run_columns(Eval *eval, const Pattern *element, const Columns *l
         VEC_PUSH(eval->arena, &columns,
                  repeated(eval, number_tensor(eval, value_int(1), DTYPE_I64), run->count));
     for (int i = 0; i < own.count && columns.count < layout->count; i++) {
-        if (is_ragged(&own, i)) {
-            VEC_PUSH(eval->arena, &columns, ragged_rows_of(eval, run, i, own.items[i].ragged_axis));
-        } else if (is_ragged(layout, columns.count + 1) && !is_ragged(&own, i + 1)) {
-            int axis = layout->items[columns.count + 1].ragged_axis;
-            Value size = value_of_size(own.items[i].type.shape[axis]);
+        if (layout->items[columns.count].is_ragged_size && !own.items[i].is_ragged_size &&
+            own.items[i].type.rank == layout->items[columns.count + 1].type.rank) {
+            Value size = value_of_size(
+                own.items[i].type.shape[layout->items[columns.count + 1].ragged_axis]);
             VEC_PUSH(eval->arena, &columns,
                      repeated(eval, number_tensor(eval, size, DTYPE_I64), run->count));
-            VEC_PUSH(eval->arena, &columns, merge_rows(eval, rows_of(eval, run, i), axis));
-        } else {
-            VEC_PUSH(eval->arena, &columns, rows_of(eval, run, i));
         }
+        const Column *wanted = &layout->items[columns.count];
+        if (wanted->type.rank != own.items[i].type.rank ||
+            wanted->type.dtype != own.items[i].type.dtype)
+            break;
+        IrValue *rows =
+            is_ragged(&own, i) ? ragged_rows_of(eval, run, &own, i) : rows_of(eval, run, i);
+        bool merges = wanted->ragged_axis >= 0 && !is_ragged(&own, i);
+        VEC_PUSH(eval->arena, &columns,
+                 merges ? merge_rows(eval, rows, wanted->ragged_axis) : rows);
     }
     if (columns.count != layout->count)
         eval_unsupported(eval, "the items of a list of run-time length differ in type");
@@ -251,16 +335,10 @@ IrValues columns_stack(Eval *eval, const Pattern *element, Values parts) {
 /* Making runs. */
 
 static Value run_of(Eval *eval, const Pattern *element, IrValues stacked, Size count) {
-    Columns layout = columns_of(eval, element);
-    const Trap *trap = pattern_alias_trap(eval, (Trap){0});
     Value *tensors = ARENA_ARRAY(eval->arena, Value, stacked.count);
-    for (int i = 0; i < stacked.count; i++) {
+    for (int i = 0; i < stacked.count; i++)
         tensors[i] = tensor_wrap(eval, stacked.items[i]);
-        pattern_link(eval, tensor_view(eval, tensors[i])->storage, layout.items[i].sources, trap);
-    }
-    return run_value(
-        eval,
-        (Run){count, eval_size(eval, 0), 1, element, {tensors, stacked.count}, value_unset()});
+    return columns_linked_run(eval, element, tensors, count, pattern_alias_trap(eval, (Trap){0}));
 }
 
 static const Pattern *element_here(Eval *eval, const Pattern *element, Values parts,
@@ -293,19 +371,16 @@ Value columns_repeat(Eval *eval, Value item, Size count) {
     Columns layout = columns_of(eval, element);
     Leaves leaves = pattern_flatten(eval, element, item);
     Value *columns = ARENA_ARRAY(eval->arena, Value, layout.count);
-    const Trap *trap = pattern_alias_trap(eval, (Trap){0});
     for (int i = 0; i < layout.count; i++) {
         /* The rows are views of one tensor, as the items are one object. */
         Value row = tensor_wrap(eval, leaf_tensor(eval, &leaves.items[i]));
-        pattern_link(eval, tensor_view(eval, row)->storage, layout.items[i].sources, trap);
         IrType type = column_type(eval, &layout.items[i], count);
         Size index[MAX_RANK] = {0};
         for (int k = 1; k < type.rank; k++)
             index[k - 1] = size_axis(&eval->module->sizes, k);
         columns[i] = tensor_index(eval, row, type.rank, type.shape, index);
     }
-    return run_value(
-        eval, (Run){count, eval_size(eval, 0), 1, element, {columns, layout.count}, value_unset()});
+    return columns_linked_run(eval, element, columns, count, pattern_alias_trap(eval, (Trap){0}));
 }
 
 Value columns_store(Eval *eval, const Run *run, Size position, Value item) {
@@ -340,15 +415,16 @@ static Size reduced_item(Eval *eval, Op op, IrValue *sizes, Size lower) {
 }
 
 /* Checks that the pieces of a ragged column have one size after all, and stacks them. */
-static IrValue *even_rows(Eval *eval, const Run *run, int column, int axis) {
-    IrValue *x = ragged_rows_of(eval, run, column, axis);
-    Size size =
-        reduced_item(eval, OP_REDUCE_MAX, rows_of(eval, run, column - 1), eval_size(eval, 0));
+static IrValue *even_rows(Eval *eval, const Run *run, const Columns *layout, int column) {
+    IrValue *x = ragged_rows_of(eval, run, layout, column);
+    int axis = layout->items[column].ragged_axis;
+    Size size = reduced_item(eval, OP_REDUCE_MAX, rows_of(eval, run, layout->items[column].sizes),
+                             eval_size(eval, 0));
     flow_check(eval, size_eq(size_mul(size, run->count), x->type.shape[axis]), "RuntimeError",
                "the tensors of the list differ in the size of axis %z", eval_size(eval, axis));
     IrType type = x->type;
     type.shape[axis] = size;
-    type = column_type(eval, &(Column){type, -1, NULL}, run->count);
+    type = column_type(eval, &(Column){type, .ragged_axis = -1}, run->count);
     Size index[MAX_RANK] = {0};
     IrBuilder *builder = eval_builder(eval);
     for (int k = 0; k < x->type.rank; k++)
@@ -375,8 +451,8 @@ IrValue *run_tensor(Eval *eval, const Run *run, int axis) {
     int last = layout.count - 1;
     int ragged = layout.items[last].ragged_axis;
     if (ragged >= 0 && ragged == axis)
-        return ragged_rows_of(eval, run, last, axis);
-    IrValue *rows = ragged < 0 ? rows_of(eval, run, last) : even_rows(eval, run, last, ragged);
+        return ragged_rows_of(eval, run, &layout, last);
+    IrValue *rows = ragged < 0 ? rows_of(eval, run, last) : even_rows(eval, run, &layout, last);
     return axis < 0 ? rows : merge_rows(eval, rows, axis);
 }
 
@@ -385,8 +461,8 @@ IrValues run_rows(Eval *eval, const Run *run) {
     IrValues rows = {0};
     for (int i = run_present_element(eval, run) != run->element; i < layout.count; i++) {
         if (is_ragged(&layout, i))
-            VEC_PUSH(eval->arena, &rows, even_rows(eval, run, i, layout.items[i].ragged_axis));
-        else if (!is_ragged(&layout, i + 1))
+            VEC_PUSH(eval->arena, &rows, even_rows(eval, run, &layout, i));
+        else if (!layout.items[i].is_ragged_size)
             VEC_PUSH(eval->arena, &rows, rows_of(eval, run, i));
     }
     return rows;
@@ -401,5 +477,5 @@ Value run_of_rows(Eval *eval, Value tensor) {
         eval_unsupported(eval, "%s", why);
     Value *column = arena_copy(eval->arena, &tensor, sizeof tensor);
     return run_value(
-        eval, (Run){type->shape[0], eval_size(eval, 0), 1, element, {column, 1}, value_unset()});
+        eval, (Run){type->shape[0], eval_size(eval, 0), 1, element, {column, 1}, .trap = NULL});
 }

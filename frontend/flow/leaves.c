@@ -217,13 +217,12 @@ static Contents build_sequence(Eval *eval, const Pattern *pattern, Supply *suppl
         Size rows =
             column->ragged_axis < 0 ? length : supply->size(eval, supply, eval_size(eval, 0), NULL);
         IrType type = column_type(eval, column, rows);
-        IrValue *x = tensor_read(eval, supply->tensor(eval, supply, &type));
-        tensors[i] = tensor_wrap(eval, tensor_relabel(eval, x, type.shape));
-        pattern_link(eval, tensor_view(eval, tensors[i])->storage, column->sources, supply->trap);
+        tensors[i] = supply->tensor(eval, supply, &type);
+        if (!ir_same_shape(tensor_type(eval, tensors[i]), &type))
+            tensors[i] =
+                tensor_wrap(eval, tensor_relabel(eval, tensor_read(eval, tensors[i]), type.shape));
     }
-    Value run = run_value(
-        eval,
-        (Run){length, eval_size(eval, 0), 1, element, {tensors, columns.count}, value_unset()});
+    Value run = columns_linked_run(eval, element, tensors, length, supply->trap);
     return sequence_new(eval, VALUE_LIST, &run, 1).object->contents;
 }
 
@@ -242,7 +241,7 @@ static Contents build_contents(Eval *eval, const Pattern *pattern, Supply *suppl
 static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
     Object *object = heap_new(eval, pattern->value.kind, pattern->value.object->cls);
     object->contents = build_contents(eval, pattern, supply);
-    if (object->kind == VALUE_INSTANCE)
+    if (pattern->kind == PATTERN_OBJECT && pattern->count > pattern->layout->count + 1)
         object->attributes =
             pattern_build(eval, pattern->children[pattern->count - 1], supply).object;
     pattern_link(eval, object, pattern->sources, supply->trap);

@@ -157,8 +157,10 @@ ResultSupply supply_results(const IrNode *node, int first, const Trap *trap, con
  * that varies from item to item is joined along that axis instead. */
 
 typedef struct {
-    IrType type;     /* of one item's leaf */
-    int ragged_axis; /* or -1; its sizes are the column before */
+    IrType type;         /* of one item's leaf */
+    int ragged_axis;     /* or -1 */
+    int sizes;           /* the earlier column that has the sizes of that axis */
+    bool is_ragged_size; /* whether it is such a column */
     const Origins *sources;
 } Column;
 
@@ -168,7 +170,11 @@ bool columns_fit(Eval *eval, const Pattern *element); /* whether they can hold s
 Columns columns_of(Eval *eval, const Pattern *element);
 IrType column_type(Eval *eval, const Column *column, Size rows);
 IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
-Value columns_item(Eval *eval, const Pattern *element, Values columns, Size position);
+Value columns_item(Eval *eval, const Run *run, Size row);
+
+/* A run of these columns. `trap` is for the aliases of what the items were; or NULL. */
+Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,
+                         const Trap *trap);
 
 /* A value of the right types, whose leaves must not be used. */
 Value pattern_sample(Eval *eval, const Pattern *pattern);

@@ -131,17 +131,24 @@ static Pattern *open_sequence(Join *join, Pattern *pattern, const Changes *heap,
     return pattern->children[0] || contents->count == 0 ? pattern : NULL;
 }
 
+static bool has_attributes(const Object *object) {
+    return object->kind != VALUE_TUPLE && !object->cls->as_class->is_builtin;
+}
+
 /* A root is the object itself, so its attributes stay as they are. */
 static Pattern *open_object(Join *join, Pattern *pattern, const Changes *heap, bool is_root) {
     Eval *eval = join->eval;
     Object *object = pattern->value.object;
     const Contents *contents = heap_contents(heap, object);
-    if (value_is_sequence(pattern->value) && contents_have_runs(contents))
-        return open_sequence(join, pattern, heap, contents);
+    if (value_is_sequence(pattern->value) && contents_have_runs(contents)) {
+        join->conflict = "a subclass of list that has a run-time length cannot be replaced here";
+        return is_root || !has_attributes(object) ? open_sequence(join, pattern, heap, contents)
+                                                  : NULL;
+    }
     Contents layout = contents_copy(eval, contents);
     pattern->kind = PATTERN_OBJECT;
     pattern->layout = arena_copy(eval->arena, &layout, sizeof layout);
-    pattern->count = contents->count + 1 + (object->kind == VALUE_INSTANCE && !is_root);
+    pattern->count = contents->count + 1 + (!is_root && has_attributes(object));
     pattern->children = ARENA_ARRAY(eval->arena, const Pattern *, pattern->count);
     for (int i = 0; i < pattern->count; i++)
         pattern->children[i] = pattern_same(eval, child_of(eval, pattern, object, contents, i));
@@ -308,15 +315,16 @@ static const Pattern *cover_items(Join *join, const Pattern *element, const Chan
     join->in_items = true;
     for (int i = 0; i < contents->count; i++) {
         Value part = contents->items[i];
-        if (outer.in_items || (part.kind == VALUE_RUN && !run_is_stackable(join->eval, part.run))) {
-            join->conflict = "a list of run-time length cannot hold or come from another here";
+        if (part.kind == VALUE_RUN && !run_is_stackable(join->eval, part.run)) {
+            join->conflict =
+                "the pieces of a split cannot be kept as they are; copy them to a list one by one";
             element = NULL;
         } else {
             Value item = part.kind == VALUE_RUN ? run_sample(join->eval, part.run) : part;
             element = cover_item(join, element, item);
         }
         if (element && !columns_fit(join->eval, element)) {
-            join->conflict = "the tensors of a list differ in more than one axis";
+            join->conflict = "the items of a list differ in more than one size";
             element = NULL;
         }
         if (!element)
@@ -388,9 +396,9 @@ static const Pattern *widen_contents(Join *join, const Pattern *pattern, Value v
     bool fits = pattern->kind == PATTERN_OBJECT && contents->count == pattern->layout->count &&
                 same_keys(contents, pattern->layout);
     if (value_is_sequence(value) && (!fits || contents_have_runs(contents)) &&
-        object->cls->as_class->is_builtin)
+        (object->cls->as_class->is_builtin || value_same(pattern->value, value)))
         return widen_sequence(join, pattern, contents);
-    if (!fits)
+    if (!fits || (value_is_sequence(value) && contents_have_runs(contents)))
         return conflict(join, pattern, value);
     Pattern *widened = NULL;
     for (int i = 0; i < pattern->count; i++) {

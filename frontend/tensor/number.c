@@ -1,12 +1,10 @@
 /* Arithmetic on Python numbers that are known only at run time. An int or a bool is a size, and a
  * float is an f64 tensor of rank 0. */
 #include "formats/tensor.h"
-#include "frontend/builtins/builtins.h"
 #include "frontend/flow/flow.h"
 #include "frontend/tensor/tensor.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A float that is known to be this quotient, so that rounding it gives a size: int(T / 2). */
 typedef struct {
@@ -325,14 +323,6 @@ static Value truncated(Eval *eval, Value number) {
     return number_item(eval, ir_cast(eval_builder(eval), number.ir, DTYPE_I64), NULL, NULL);
 }
 
-static Value call_builtin(Eval *eval, BuiltinClass which, const char *name,
-                          const Arguments *arguments) {
-    const Native *native = builtin_methods(which);
-    while (strcmp(native->name, name) != 0)
-        native++;
-    return native->call(eval, arguments);
-}
-
 /* The argument of a plain `int(x)` or `float(x)`, converted by its own method if it is an object.
  */
 static Value converted(Eval *eval, const Arguments *arguments, BuiltinClass which,
@@ -350,7 +340,7 @@ static Value int_make(Eval *eval, const Arguments *arguments) {
         return truncated(eval, number);
     if (number.kind == VALUE_INT || value_is_runtime_number(number))
         return value_of_size(value_size(eval, number));
-    return call_builtin(eval, CLASS_INT, "__new__", arguments);
+    return eval_call_builtin(eval, CLASS_INT, "__new__", arguments);
 }
 
 static Value float_make(Eval *eval, const Arguments *arguments) {
@@ -359,7 +349,7 @@ static Value float_make(Eval *eval, const Arguments *arguments) {
         return number;
     if (value_is_runtime_number(number))
         return with_ratio(eval, number_tensor(eval, number, DTYPE_F64), (Ratio){number.size, 1});
-    return call_builtin(eval, CLASS_FLOAT, "__new__", arguments);
+    return eval_call_builtin(eval, CLASS_FLOAT, "__new__", arguments);
 }
 
 static Value bool_make(Eval *eval, const Arguments *arguments) {
@@ -370,7 +360,7 @@ static Value bool_make(Eval *eval, const Arguments *arguments) {
 static Value float_round(Eval *eval, const Arguments *arguments) {
     Value self = arguments->items[0];
     if (self.kind != VALUE_RUNTIME_FLOAT || value_is_given(arguments->items[1]))
-        return call_builtin(eval, CLASS_FLOAT, "__round__", arguments);
+        return eval_call_builtin(eval, CLASS_FLOAT, "__round__", arguments);
     return truncated(eval, number_of_float(ir_unary(eval_builder(eval), OP_ROUND, self.ir)));
 }
 

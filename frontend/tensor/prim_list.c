@@ -164,7 +164,7 @@ static Flow convert_row(Eval *eval, Value item, void *data) {
 
 static IrValue *rows_of_run(Eval *eval, Value run, DType dtype) {
     PatternKind kind = run.run->element->kind;
-    if (kind == PATTERN_OBJECT) {
+    if (kind == PATTERN_OBJECT || kind == PATTERN_SEQUENCE) {
         Conversion conversion = {value_list(eval, NULL, 0).object, dtype};
         flow_for(eval, sequence_new(eval, VALUE_LIST, &run, 1),
                  &(Consumer){convert_row, &conversion});

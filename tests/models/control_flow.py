@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -172,6 +173,22 @@ def items_are_replaced_by_wider_ones(x):
     for t in range(len(x)):
         frames[t] = torch.cat([frames[t], frames[t].tanh()], 1)
     return torch.stack(frames)
+
+
+def lists_within_a_list(x):
+    grid = [[row * 2 for row in frame] for frame in x]
+    picks = [[int(k) for k in frame.argmax(-1) if k != 0] for frame in x]
+    del grid[0]
+    totals = [sum(pick) + 10 * len(pick) for pick in picks]
+    return torch.stack([torch.stack(rows) for rows in grid]), totals
+
+
+def window_in_a_deque(x):
+    window, means = deque(maxlen=3), []
+    for frame in x:
+        window.append(frame)
+        means.append(sum(window) / len(window))
+    return torch.stack(means)
 
 
 @dataclass
