@@ -4,9 +4,18 @@
 
 enum { TYPICAL_SYMBOL = 48 };
 
+static bool is_loop_index(Size size) {
+    const IrValue *definition = size->symbol ? size->symbol->definition : NULL;
+    const IrNode *owner = definition && definition->block ? definition->block->owner : NULL;
+    return owner && owner->op == OP_LOOP && owner->blocks[0]->arguments.items[0] == definition;
+}
+
 double plan_estimate(Size size) {
+    if (size_is_constant(size))
+        return (double)size->value;
+    /* At the first step, a count of the steps that are left is still positive. */
     if (!size->left)
-        return size_is_constant(size) ? (double)size->value : TYPICAL_SYMBOL;
+        return is_loop_index(size) ? 0 : TYPICAL_SYMBOL;
     double left = plan_estimate(size->left);
     double right = plan_estimate(size->right);
     switch (size->kind) {
