@@ -64,12 +64,12 @@ def pytest(*options: object, **environment: str) -> Outcomes:
     return reported(python(*command, quiet=False, **environment), report)
 
 
-def build_variant(name: str, *options: str, target: str = "all") -> bool:
+def build_variant(name: str, options: list[str], targets: list[str]) -> bool:
     """Builds in build/NAME, with little optimisation, since compiling takes longer than testing."""
     folder = BUILD / name
     quick = ["-DCMAKE_BUILD_TYPE=Quick", "-DCMAKE_C_FLAGS_QUICK=-Og -g1", "-DRNNC_PYTHON=OFF"]
     return run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *quick, *options) and run(
-        "cmake", "--build", folder, "--parallel", JOBS, "--target", target
+        "cmake", "--build", folder, "--parallel", JOBS, "--target", *targets
     )
 
 
@@ -107,7 +107,7 @@ def check_pytest() -> Outcomes:
 
 def check_address() -> Outcomes:
     """The unit tests, the passes and the command line, under ASan and UBSan."""
-    if not build_variant("asan", "-DRNNC_SANITIZE=address,undefined"):
+    if not build_variant("asan", ["-DRNNC_SANITIZE=address,undefined"], ["all"]):
         yield False
         return
     yield from ctest(BUILD / "asan")
@@ -118,8 +118,9 @@ def check_address() -> Outcomes:
 def check_threads() -> Outcomes:
     """TSan sees nothing inside LLVM or generated code, so this is also the build without LLVM."""
     options = ["-DRNNC_SANITIZE=thread", "-DRNNC_LLVM=OFF"]
-    if build_variant("tsan", *options, target="test_threads"):
-        yield from ctest(BUILD / "tsan", "-R", "^test_threads$")
+    tests = ["test_threads", "test_pool", "test_instance"]
+    if build_variant("tsan", options, tests):
+        yield from ctest(BUILD / "tsan", "-R", f"^({'|'.join(tests)})$")
     else:
         yield False
 
