@@ -11,6 +11,9 @@ from ._promotion import widen
 from ._tensor import Tensor
 from .autograd.function import Function, once_differentiable
 
+# The targets, the input and target lengths, and the blank.
+_Arguments = tuple[Tensor, Tensor, Tensor, int]
+
 
 def integers(op: str, what: str, values: Any) -> Tensor:
     """An i64 tensor, from an integer tensor or from Python's ints."""
@@ -43,10 +46,9 @@ def checked_blank(op: str, blank: Any, classes: int) -> int:
     return blank
 
 
-def _run(
-    log_probs: Tensor, targets: Tensor, frames: Tensor, counts: Tensor, blank: int, kept: int
-) -> tuple[Tensor, ...]:
+def _run(log_probs: Tensor, arguments: _Arguments, kept: int) -> tuple[Tensor, ...]:
     """The losses, and the posterior of `kept` frames: all or none."""
+    targets, frames, counts, blank = arguments
     steps, batch, classes = log_probs.shape
     if targets.dim() == 2:
         stride = longest = targets.size(1)
@@ -68,10 +70,8 @@ class _Loss(Function):
     """The gradient is PyTorch's: the derivative plus exp(log_probs), which log_softmax cancels."""
 
     @staticmethod
-    def forward(
-        ctx: Any, log_probs: Tensor, arguments: tuple[Any, ...], zero_infinity: bool
-    ) -> Tensor:
-        losses = _run(log_probs, *arguments, kept=0)[0]
+    def forward(ctx: Any, log_probs: Tensor, arguments: _Arguments, zero_infinity: bool) -> Tensor:
+        losses = _run(log_probs, arguments, 0)[0]
         ctx.saved = log_probs, arguments, losses.isposinf(), zero_infinity
         return where(losses.isposinf(), 0.0, losses) if zero_infinity else losses
 
@@ -80,7 +80,7 @@ class _Loss(Function):
     def backward(ctx: Any, weights: Tensor) -> tuple[Any, ...]:
         log_probs, arguments, is_impossible, zero_infinity = ctx.saved
         steps, frames = log_probs.size(0), arguments[1]
-        posterior = _run(log_probs, *arguments, kept=steps)[1]
+        posterior = _run(log_probs, arguments, steps)[1]
         gradient = (log_probs.exp() - posterior) * weights[:, None]
         gradient = where(is_impossible[:, None], 0.0 if zero_infinity else float("nan"), gradient)
         return where((arange(steps)[:, None] < frames)[:, :, None], gradient, 0.0), None, None
