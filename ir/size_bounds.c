@@ -215,6 +215,12 @@ static Size rising_term(Term term) {
         else
             scale = size_mul(scale, size_rising_bound(factor));
     }
+    Size quotient = term.product;
+    if (term.coefficient < 0 && quotient->kind == SIZE_DIV && size_is_constant(quotient->right) &&
+        term.coefficient % quotient->right->value == 0 && !may_shrink(quotient))
+        /* This cancels the x of a remainder, x - d * (x // d). */
+        return size_times(size_plus(size_sub(quotient->left, quotient->right), 1),
+                          term.coefficient / quotient->right->value);
     if (term.coefficient < 0)
         return size_constant(scale->pool, 0);
     return shrinking ? rising_multiple(scale, shrinking) : whole;
@@ -228,5 +234,5 @@ Size size_rising_bound(Size size) {
     Size total = size_constant(size->pool, sum.constant);
     for (int i = 0; i < sum.count; i++)
         total = size_add(total, rising_term(sum.terms[i]));
-    return total;
+    return total->weight < size->weight ? size_rising_bound(total) : total;
 }

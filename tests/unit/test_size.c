@@ -44,6 +44,7 @@ START_TEST(tiles_have_bounds) {
     ck_assert(size_proves_le(number(1), steps));
     ck_assert(size_proves_le(size_add(size_mul(j, tile), i), size_plus(t, -1)));
     ck_assert_ptr_eq(size_upper_bound(steps, is_not, (void *)j), size_min(tile, t));
+    ck_assert_ptr_eq(size_rising_bound(size_mod(t, number(8))), number(7));
     ck_assert_ptr_eq(size_rising_bound(size_mul(b, size_min(tile, t))),
                      size_min(size_mul(b, t), size_max(b, number(128))));
 }
