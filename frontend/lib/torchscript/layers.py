@@ -90,19 +90,18 @@ def _native_multi_head_attention(
     mask_type: int | None = None,
 ) -> tuple[Tensor, Tensor | None]:
     """The fused form that batch-first attention takes where no gradient is needed."""
-    q, k, v = [
-        F.linear(x, weight, bias).unflatten(2, (heads, width // heads)).transpose(1, 2)
-        for x, weight, bias in zip((query, key, value), in_weight.chunk(3), in_bias.chunk(3))
-    ]
-    scores = q @ k.mT * (width // heads) ** -0.5
+    options: dict[str, Any] = {
+        "need_weights": need_weights,
+        "average_attn_weights": average_weights,
+    }
     if mask is not None:
-        is_for_padding = mask_type == 1
-        scores = scores.masked_fill(
-            (mask[:, None, None] if is_for_padding else mask) != 0, -torch.inf
-        )
-    weights = scores.softmax(-1)
-    output = F.linear((weights @ v).transpose(1, 2).flatten(2), out_weight, out_bias)
-    return output, (weights.mean(1) if average_weights else weights) if need_weights else None
+        name = "key_padding_mask" if mask_type == 1 else "attn_mask"
+        options[name] = (mask.flatten(0, 1) if mask.dim() == 4 else mask) != 0
+    inputs = [x.transpose(0, 1) for x in (query, key, value)]
+    layout = [width, heads, in_weight, in_bias, None, None, False, 0.0, out_weight, out_bias, False]
+    arguments: list[Any] = [*inputs, *layout]
+    output, weights = F.multi_head_attention_forward(*arguments, **options)
+    return output.transpose(0, 1), weights
 
 
 def _transformer_encoder_layer_fwd(x: Tensor, width: int, heads: int, *args: Any) -> Tensor:
