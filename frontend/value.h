@@ -216,6 +216,15 @@ static inline bool value_is_runtime_number(Value value) {
     return value.kind >= VALUE_RUNTIME_BOOL && value.kind <= VALUE_RUNTIME_FLOAT;
 }
 
+static inline bool value_is_number(Value value) {
+    return value_is_known_number(value) || value_is_runtime_number(value);
+}
+
+/* An int or a bool, known or not. */
+static inline bool value_is_integral(Value value) {
+    return value_is_number(value) && value.kind != VALUE_FLOAT && value.kind != VALUE_RUNTIME_FLOAT;
+}
+
 static inline bool value_is_sequence(Value value) {
     return value.kind == VALUE_TUPLE || value.kind == VALUE_LIST;
 }

@@ -28,15 +28,12 @@ static DType scalar_dtype(Eval *eval, Value number) {
                                              : DTYPE_F64;
 }
 
-static bool is_number(Value value) {
-    return value_is_known_number(value) || value_is_runtime_number(value);
-}
-
 /* The leaves of an item come in the order of the run's columns. */
 static void take_column(Eval *eval, Outputs *outputs, Value leaf, const char *path) {
     IrValue *rows = outputs->columns.items[outputs->next_column++];
     add_port(eval, outputs, path, IR_PORT_SEQUENCE,
-             is_number(leaf) ? ir_cast(eval_builder(eval), rows, scalar_dtype(eval, leaf)) : rows);
+             value_is_number(leaf) ? ir_cast(eval_builder(eval), rows, scalar_dtype(eval, leaf))
+                                   : rows);
 }
 
 static void take_run(Eval *eval, Outputs *outputs, Object *sequence, const char *path) {
@@ -68,11 +65,11 @@ static bool take_result(Eval *eval, Nesting *nesting, Value *value, const char *
     if (value->kind == VALUE_INSTANCE && eval->tensor_class &&
         class_is_subclass(value->object->cls, eval->tensor_class))
         eval_unsupported(eval, "the result '%s' is complex; return torch.view_as_real of it", path);
-    if (outputs->in_run && (value->kind == VALUE_TENSOR || is_number(*value)))
+    if (outputs->in_run && (value->kind == VALUE_TENSOR || value_is_number(*value)))
         take_column(eval, outputs, *value, path);
     else if (value->kind == VALUE_TENSOR)
         add_port(eval, outputs, path, IR_PORT_TENSOR, tensor_read(eval, *value));
-    else if (is_number(*value))
+    else if (value_is_number(*value))
         add_port(eval, outputs, path, IR_PORT_SCALAR,
                  number_tensor(eval, *value, scalar_dtype(eval, *value)));
     else if (value_is_sequence(*value) &&

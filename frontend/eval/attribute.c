@@ -177,10 +177,6 @@ void attribute_each_name(Eval *eval, Value object, void (*visit)(const char *nam
         each_key(eval, cls->as_class->mro.items[i]->attributes, visit, data);
 }
 
-static void consider(const char *name, void *suggestion) {
-    suggest_name(suggestion, name);
-}
-
 static bool is_library_object(Value object) {
     return object.kind == VALUE_TENSOR ||
            (object.kind == VALUE_MODULE && object.object->as_module->is_library);
@@ -188,7 +184,7 @@ static bool is_library_object(Value object) {
 
 const char *attribute_absence(Eval *eval, Value object, const char *name) {
     Suggestion suggestion = {.wanted = name};
-    attribute_each_name(eval, object, consider, &suggestion);
+    attribute_each_name(eval, object, suggest_name, &suggestion);
     const char *nearest = suggestion_text(eval, &suggestion);
     const char *owner = object.kind == VALUE_MODULE  ? object.object->as_module->name
                         : object.kind == VALUE_CLASS ? class_name(object.object)

@@ -93,7 +93,7 @@ static _Noreturn void unexpected_keyword(Eval *eval, const Function *function, c
     Suggestion suggestion = {.wanted = name};
     const Ast *parameters = function->node->items[0];
     for (int i = 0; i < parameters->count; i++)
-        suggest_name(&suggestion, parameters->items[i]->name);
+        suggest_name(parameters->items[i]->name, &suggestion);
     eval_raise_gap(eval, "TypeError",
                    arena_printf(eval->arena, "%s got an unexpected keyword argument '%s'%s",
                                 function_name(eval, function), name,

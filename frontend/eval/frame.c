@@ -84,17 +84,13 @@ static const Frame *owner_of(const Frame *frame, const char *name, int *slot) {
     return NULL;
 }
 
-static void consider(const char *name, void *suggestion) {
-    suggest_name(suggestion, name);
-}
-
 static _Noreturn void undefined(Eval *eval, const char *name) {
     Suggestion suggestion = {.wanted = name};
     for (const Frame *frame = eval->now.frame; frame; frame = frame->parent) {
         for (int i = 0; frame->scope && i < frame->scope->names.count; i++)
-            suggest_name(&suggestion, frame->scope->names.items[i]);
+            suggest_name(frame->scope->names.items[i], &suggestion);
     }
-    module_each_name(eval, eval->now.frame->module, consider, &suggestion);
+    module_each_name(eval, eval->now.frame->module, suggest_name, &suggestion);
     eval_raise_gap(eval, "NameError",
                    arena_printf(eval->arena, "the name '%s' is not defined%s", name,
                                 suggestion_text(eval, &suggestion)));

@@ -193,8 +193,7 @@ typedef struct {
     int distance;
 } Suggestion;
 
-void suggest_name(Suggestion *suggestion, const char *candidate);
-void suggest_keys(Eval *eval, Suggestion *suggestion, Object *table);
+void suggest_name(const char *candidate, void *data); /* a visitor, of a Suggestion */
 const char *suggestion_text(Eval *eval, const Suggestion *suggestion); /* "" or "; did you..." */
 
 /* scope.c */

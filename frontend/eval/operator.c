@@ -31,10 +31,6 @@ static const struct {
     [AST_INVERT] = {"__invert__", NULL, NULL},
 };
 
-static bool is_number(Value value) {
-    return value_is_known_number(value) || value_is_runtime_number(value);
-}
-
 static bool is_answer(Value result) {
     return value_is_set(result) && result.kind != VALUE_NOT_IMPLEMENTED;
 }
@@ -95,7 +91,7 @@ Value eval_binary(Eval *eval, AstOperator op, Value a, Value b) {
     Value result;
     if (value_is_known_number(a) && value_is_known_number(b))
         result = builtin_number_binary(eval, op, a, b);
-    else if (is_number(a) && is_number(b))
+    else if (value_is_number(a) && value_is_number(b))
         result = number_binary(eval, op, a, b);
     else
         result = dispatch(eval, op, a, b);
@@ -111,7 +107,7 @@ Value eval_binary(Eval *eval, AstOperator op, Value a, Value b) {
 
 Value eval_in_place(Eval *eval, AstOperator op, Value a, Value b) {
     Value result =
-        is_number(a) ? value_unset() : eval_special(eval, a, methods[op].in_place, &b, 1);
+        value_is_number(a) ? value_unset() : eval_special(eval, a, methods[op].in_place, &b, 1);
     return is_answer(result) ? result : eval_binary(eval, op, a, b);
 }
 
@@ -184,7 +180,7 @@ Size eval_condition(Eval *eval, Value value) {
     Value answer = eval_special(eval, value, "__bool__", NULL, 0);
     if (!value_is_set(answer))
         answer = eval_special(eval, value, "__len__", NULL, 0);
-    if (value_is_set(answer) && !is_number(answer))
+    if (value_is_set(answer) && !value_is_number(answer))
         eval_raise(eval, "TypeError", "__bool__ should return a bool, not '%s'",
                    value_type_name(eval, answer));
     return value_is_set(answer) ? eval_condition(eval, answer) : eval_size(eval, 1);

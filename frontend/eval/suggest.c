@@ -27,7 +27,8 @@ static int distance(const char *a, const char *b) {
     return row[length];
 }
 
-void suggest_name(Suggestion *suggestion, const char *candidate) {
+void suggest_name(const char *candidate, void *data) {
+    Suggestion *suggestion = data;
     const char *wanted = suggestion->wanted;
     if (strlen(candidate) > LONGEST_NAME || strlen(wanted) > LONGEST_NAME ||
         (candidate[0] == '_' && wanted[0] != '_') || strcmp(candidate, wanted) == 0)
@@ -36,14 +37,6 @@ void suggest_name(Suggestion *suggestion, const char *candidate) {
     if (!suggestion->best || apart < suggestion->distance) {
         suggestion->best = candidate;
         suggestion->distance = apart;
-    }
-}
-
-void suggest_keys(Eval *eval, Suggestion *suggestion, Object *table) {
-    Values keys = table_keys(eval, table);
-    for (int i = 0; i < keys.count; i++) {
-        if (keys.items[i].kind == VALUE_STR)
-            suggest_name(suggestion, keys.items[i].string->bytes);
     }
 }
 

@@ -145,14 +145,10 @@ static Value plain(Value value) {
     return holds ? value.object->contents.payload : value;
 }
 
-static bool is_integral(Value value) {
-    return value.kind == VALUE_INT || value.kind == VALUE_BOOL || value.kind == VALUE_RUNTIME_INT ||
-           value.kind == VALUE_RUNTIME_BOOL;
-}
-
 Size value_size(Eval *eval, Value value) {
-    Value index = is_integral(value) ? value : eval_special(eval, value, "__index__", NULL, 0);
-    if (!is_integral(index))
+    Value index =
+        value_is_integral(value) ? value : eval_special(eval, value, "__index__", NULL, 0);
+    if (!value_is_integral(index))
         eval_raise(eval, "TypeError", "'%s' object cannot be interpreted as an integer",
                    value_type_name(eval, value));
     return value_is_known_number(index) ? eval_size(eval, index.integer) : index.size;
@@ -166,7 +162,7 @@ int64_t value_integer(Eval *eval, Value value) {
 
 double value_real(Eval *eval, Value value) {
     Value number = value;
-    if (!value_is_known_number(value) && !value_is_runtime_number(value))
+    if (!value_is_number(value))
         number = eval_special(eval, value, "__float__", NULL, 0);
     number = value_known(eval, number);
     if (!value_is_known_number(number))

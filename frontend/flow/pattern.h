@@ -170,7 +170,7 @@ bool columns_fit(Eval *eval, const Pattern *element); /* whether they can hold s
 Columns columns_of(Eval *eval, const Pattern *element);
 IrType column_type(Eval *eval, const Column *column, Size rows);
 IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
-Value columns_item(Eval *eval, const Run *run, Size row);
+Value columns_item(Eval *eval, const Run *run, Size position); /* by row of the columns */
 
 /* A run of these columns. `trap` is for the aliases of what the items were; or NULL. */
 Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,

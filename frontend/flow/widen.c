@@ -19,11 +19,6 @@ static bool is_older(const Join *join, Value value) {
 
 /* Classifying values. */
 
-static bool is_integral(Value value) {
-    return value.kind == VALUE_BOOL || value.kind == VALUE_INT ||
-           value.kind == VALUE_RUNTIME_BOOL || value.kind == VALUE_RUNTIME_INT;
-}
-
 /* Values of different forms can never be joined. */
 static ValueKind form_of(Value value) {
     switch (value.kind) {
@@ -165,7 +160,7 @@ static Pattern *open(Join *join, const Changes *heap, Value value) {
     Pattern *pattern = blank_pattern(join, value);
     if (!admit(join, pattern, heap, value))
         return NULL;
-    if (is_integral(value)) {
+    if (value_is_integral(value)) {
         pattern->kind = PATTERN_NUMBER;
         pattern->extent.first = value_size(join->eval, value);
         return pattern;
@@ -188,7 +183,8 @@ static Pattern *open(Join *join, const Changes *heap, Value value) {
 /* Loosening: the pattern of a value that only one side has. */
 
 static bool outlives_its_side(const Join *join, Value value) {
-    if (join->in_items && (is_integral(value) || has_elements(value) || value_is_sequence(value)))
+    if (join->in_items &&
+        (value_is_integral(value) || has_elements(value) || value_is_sequence(value)))
         return false;
     if (value_is_object(value))
         return is_older(join, value);
@@ -224,7 +220,7 @@ const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value) {
     eval_spend(join->eval, 1);
     if (outlives_its_side(join, value))
         return pattern_same(join->eval, value);
-    bool can_open = is_integral(value) || has_elements(value) || is_structure(value);
+    bool can_open = value_is_integral(value) || has_elements(value) || is_structure(value);
     if (!can_open || join->depth >= DEEPEST_VALUE) {
         join->conflict = arena_printf(join->eval->arena, "%s cannot be kept at run time",
                                       describe(join, heap, value));
@@ -455,7 +451,7 @@ static bool can_join(const Join *join, Value a, Value b) {
     if (form_of(a) != form_of(b))
         return false;
     if (!is_structure(a))
-        return is_integral(a) || has_elements(a);
+        return value_is_integral(a) || has_elements(a);
     /* Two modules are two modules, however alike. */
     bool are_distinct = a.kind == VALUE_INSTANCE && is_older(join, a) && is_older(join, b);
     return a.object->cls == b.object->cls && !are_distinct && join->depth < DEEPEST_VALUE;

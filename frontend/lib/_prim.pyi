@@ -71,8 +71,6 @@ def is_contiguous(x: Tensor, /) -> bool:
 def strides(x: Tensor, /) -> tuple[int, ...] | None:
     """In elements of its storage; None after a reshape of something that is not contiguous."""
 
-def shares_storage(a: Tensor, b: Tensor, /) -> bool: ...
-
 # Sources.
 
 def full(shape: _Shape, value: float, dtype: str, /) -> Tensor:

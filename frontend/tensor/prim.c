@@ -174,11 +174,6 @@ static Value strides_of(Eval *eval, const Arguments *arguments) {
                                              : value_none();
 }
 
-static Value shares_storage(Eval *eval, const Arguments *arguments) {
-    return value_bool(tensor_view(eval, arguments->items[0])->storage ==
-                      tensor_view(eval, arguments->items[1])->storage);
-}
-
 /* Sources. */
 
 static Value full(Eval *eval, const Arguments *arguments) {
@@ -320,7 +315,6 @@ static const Native functions[] = {
     {"dtype", dtype_of, 1, 1, 0},
     {"is_contiguous", is_contiguous, 1, 1, 0},
     {"strides", strides_of, 1, 1, 0},
-    {"shares_storage", shares_storage, 2, 2, 0},
     {"full", full, 3, 3, 0},
     {"empty", empty, 2, 2, 0},
     {"iota", iota, 2, 2, 0},
