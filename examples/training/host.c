@@ -1,7 +1,7 @@
 /* Trains a compiled model on made-up utterances, and saves its weights for PyTorch or rnnc.
  *
  *     rnnc compile examples/training/learner.py -I models --model 'Learner(4, 16, 5)' \
- *         --random-weights 0 --method train_step --inputs 'f32[T, B, 4], i64[B, U]' -o liblearner.so
+ *         --random-weights 0 --method train_step --inputs 'f32[T,B,4], i64[B,U]' -o liblearner.so
  *     cc examples/training/host.c $(pkg-config --cflags --libs rnnc-runtime) -o train
  *     ./train ./liblearner.so trained.safetensors
  */
