@@ -119,7 +119,7 @@ static void emit_crossing_block(Nest *nest, Lanes lanes) {
     if (lower_known_factor(nest->plan->shape[nest->across]) % CROSSING_ROWS != 0)
         rows = emit_min(e, emit_sub(e, nest->shape[nest->across], first), rows);
     Nest block = *nest;
-    block.refs = with_transposed_copies(nest, lanes.count, rows);
+    block.sources = with_transposed_copies(nest, lanes.count, rows);
     Loop row = emit_loop_begin(e, first, emit_add(e, first, rows), 1);
     block.position[nest->across] = row.index;
     emit_stages(&block, lanes);
@@ -155,6 +155,7 @@ void lower_nest(Emitter *e, const PlanStatement *statement, Strided *refs) {
         .e = e,
         .plan = plan,
         .refs = refs,
+        .sources = refs,
         .ref_count = statement->refs.count,
         .outer = plan->rank - plan->inner,
         .values = ARENA_ARRAY(e->arena, Value, plan->steps.count),

@@ -18,6 +18,7 @@ typedef struct {
     Emitter *e;
     const PlanNest *plan;
     Strided *refs;
+    const Strided *sources; /* what loads read: `refs`, but for transposed copies */
     int ref_count;
     int outer; /* how many axes are outer ones */
 

@@ -173,7 +173,7 @@ static void emit_step(Nest *nest, int index, Lanes lanes) {
     if (step->op == OP_FULL) {
         nest->values[index] = lower_number(e, step->dtype, step->number);
     } else if (step->op == OP_LOAD) {
-        const Strided *ref = &nest->refs[step->ref];
+        const Strided *ref = &nest->sources[step->ref];
         nest->values[index] = lower_load(e, ref, nest->position, lane_stride(nest, ref), lanes);
     } else if (step->op == OP_STORE) {
         const Strided *ref = &nest->refs[step->ref];

@@ -180,6 +180,33 @@ START_TEST(crossed_layouts_are_transposed) {
     sweep_lengths(&(Kernel){build_turn, check_turn}, -40);
 }
 
+/* x += y + y + ..., where only x lies across the lanes. Its store must not go to the transposed
+ * copy. */
+START_TEST(a_crossed_reference_is_updated_in_place) {
+    enum { SIDE = 40, TERMS = 12 };
+    for (int target = 0; target < RIG_TARGETS; target++) {
+        Rig *rig = rig_create(target, PLAN_NEST);
+        Size side = rig_constant(rig, SIDE);
+        Size shape[] = {side, side};
+        rig_nest(rig, 2, 0, shape);
+        rig_stage(rig, false);
+        int x = rig_ref(rig, DTYPE_F32, 2, shape, (Size[]){rig_constant(rig, 1), side}, NULL);
+        int y = rig_ref(rig, DTYPE_F32, 2, shape, NULL, NULL);
+        int sum = rig_load(rig, x);
+        for (int i = 0; i < TERMS; i++)
+            sum = rig_step(rig, OP_ADD, DTYPE_F32, sum, rig_load(rig, y));
+        rig_store(rig, x, sum);
+        const float *terms = filled(rig, y, SIDE * SIDE);
+        const float *before = filled(rig, x, SIDE * SIDE);
+        const float *after = filled(rig, x, SIDE * SIDE);
+        rig_run(rig);
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            int mirrored = i % SIDE * SIDE + i / SIDE;
+            ck_assert_float_eq(after[i], before[i] + TERMS * terms[mirrored]);
+        }
+    }
+}
+
 /* A plain f32 sum of these terms stalls far below the answer. */
 START_TEST(long_sums_stay_accurate) {
     for (int target = 0; target < RIG_TARGETS; target++) {
@@ -207,5 +234,6 @@ START_TEST(long_sums_stay_accurate) {
 
 int main(void) {
     return SUITE_RUN("native nests", strided_accesses_stay_in_bounds, rows_are_reduced,
-                     columns_are_reduced, crossed_layouts_are_transposed, long_sums_stay_accurate);
+                     columns_are_reduced, crossed_layouts_are_transposed,
+                     a_crossed_reference_is_updated_in_place, long_sums_stay_accurate);
 }
