@@ -110,6 +110,7 @@ struct Object {
         struct Frame *as_frame;
         int iterator_kind;
         bool holds_attributes; /* of a dict */
+        bool is_column;        /* of a storage: it has the items of a run as its rows */
     };
     int64_t identity;             /* unique, and the same in every run */
     int64_t born, saved;          /* epochs of the journal */

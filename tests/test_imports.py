@@ -79,6 +79,22 @@ def test_mutations_are_run(value_of):
     assert value_of("sum(TABLE.values()) + sum(ORDER) + LEVEL", {"main.py": text}) == 116
 
 
+def test_mutations_through_other_names_are_run(value_of):
+    text = """
+        import torch
+        A, B, C, W = {"part": {}}, {}, {}, torch.zeros(3, 3)
+        part = A["part"]
+        part["k"] = 1
+        for table in (B,):
+            table["k"] = 10
+        def finish(table):
+            table["k"] = 100
+        finish(C)
+        torch.nn.init.eye_(W)
+    """
+    assert value_of("A['part']['k'] + B['k'] + C['k'] + W.sum()", {"main.py": text}) == 114
+
+
 def test_fallback_for_an_absent_package(value_of):
     text = """
         try:

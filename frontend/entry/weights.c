@@ -30,17 +30,6 @@ Values model_places(Eval *eval, Value model) {
         eval, eval_call_with(eval, eval_library_name(eval, "_evaluator", "places_in"), &model, 1));
 }
 
-static bool same_view(const View *a, const View *b) {
-    for (; a && b && ir_same_type(&a->type, &b->type); a = a->parent, b = b->parent) {
-        size_t bytes = a->parent ? (size_t)a->parent->type.rank * sizeof(Size) : 0;
-        if (!a->index != !b->index ||
-            (a->index && (a->parent->type.rank != b->parent->type.rank ||
-                          memcmp((const void *)a->index, (const void *)b->index, bytes) != 0)))
-            return false;
-    }
-    return !a && !b;
-}
-
 static Weights list_weights(Eval *eval, Value model) {
     Weights weights = {0};
     if (!model_is_module(eval, model))
@@ -58,7 +47,8 @@ static Weights list_weights(Eval *eval, Value model) {
         for (int k = 0; k < view->type.rank; k++)
             weight->contents.shape[k] = view->type.shape[k]->value;
         Weight *other = map_get(&by_storage, view->storage);
-        weight->first = other && same_view(tensor_view(eval, other->tensor), view) ? other : weight;
+        weight->first =
+            other && view_same_layout(tensor_view(eval, other->tensor), view) ? other : weight;
         map_put(eval->arena, &by_storage, view->storage, weight->first);
         VEC_PUSH(eval->arena, &weights, weight);
     }

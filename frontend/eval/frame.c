@@ -50,8 +50,9 @@ Value frame_variable(Eval *eval, const Frame *frame, int slot) {
         flow_spring(eval, value.trap);
     if (value.kind != VALUE_MAYBE && value_is_set(value))
         return value;
-    if (value.kind == VALUE_MAYBE && value.maybe->is_none_otherwise)
-        return flow_decide(eval, value.maybe->is_bound) ? value.maybe->value : value_none();
+    if (value.kind == VALUE_MAYBE && value_is_set(value.maybe->otherwise))
+        return flow_decide(eval, value.maybe->is_bound) ? value.maybe->value
+                                                        : value.maybe->otherwise;
     const char *name = frame_variable_name(frame, slot);
     if (name) {
         Size is_bound = value_is_set(value) ? value.maybe->is_bound : eval_size(eval, 0);

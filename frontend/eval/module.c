@@ -20,8 +20,9 @@ typedef struct {
 } Version;
 
 /* Statements run out of order, so a name keeps the value that each one gave it. */
-typedef struct {
+typedef struct Binding {
     VEC(Unit *) units;
+    VEC(struct Binding *) wholes; /* the globals that it may be, or be a part of */
     int done;
     VEC(Version) versions;
     int newest;
@@ -50,6 +51,8 @@ typedef struct {
     Eval *eval;
     Unit *unit;
     const Scope *function; /* whose body is being searched on the unit's behalf, or NULL */
+    const Ast *call;       /* of that function, if it is the unit's own */
+    int depth;
 } Indexer;
 
 static void attach(const Indexer *indexer, Binding *binding) {
@@ -66,27 +69,78 @@ static void note_binding(const char *name, void *data) {
     attach(indexer, binding);
 }
 
+static bool ends_in_underscore(const char *name) {
+    return name[0] != '_' && name[strlen(name) - 1] == '_';
+}
+
+/* What a call gives for the parameter in `slot`, or NULL. */
+static const Ast *argument_for(const Ast *call, const Scope *scope, int slot) {
+    for (int i = 1; i < call->count; i++) {
+        const Ast *argument = call->items[i];
+        if (argument->kind == AST_KEYWORD ? argument->name == scope->names.items[slot]
+                                          : i == slot + 1)
+            return argument->kind == AST_KEYWORD ? argument->items[0] : argument;
+    }
+    return NULL;
+}
+
 /* The global at the start of `a.b[c]`, if an earlier statement binds it. */
 static Binding *root_of(const Indexer *indexer, const Ast *node) {
     while (node->kind == AST_ATTRIBUTE || node->kind == AST_SUBSCRIPT)
         node = node->items[0];
-    if (node->kind != AST_NAME ||
-        (indexer->function && scope_slot(indexer->function, node->name) >= 0))
+    if (node->kind != AST_NAME)
         return NULL;
-    return find_binding(indexer->eval, indexer->unit->module, node->name);
+    int slot = indexer->function ? scope_slot(indexer->function, node->name) : -1;
+    if (slot < 0)
+        return find_binding(indexer->eval, indexer->unit->module, node->name);
+    const Ast *argument =
+        indexer->call ? argument_for(indexer->call, indexer->function, slot) : NULL;
+    return argument ? root_of(&(Indexer){indexer->eval, .unit = indexer->unit}, argument) : NULL;
 }
 
-static void note_mutation(const Indexer *indexer, const Ast *object) {
-    Binding *binding = root_of(indexer, object);
+static void note_use(const Indexer *indexer, Binding *binding) {
     AstKind kind = indexer->unit->statement->kind;
-    if (!binding)
-        return;
     if (binding->is_imported) {
         if (indexer->function || (kind != AST_EXPRESSION && kind != AST_ASSIGN))
             return;
         indexer->unit->is_optional = true;
     }
     attach(indexer, binding);
+}
+
+static void note_mutation(const Indexer *indexer, const Ast *object) {
+    Binding *binding = root_of(indexer, object);
+    if (!binding)
+        return;
+    note_use(indexer, binding);
+    for (int i = 0; i < binding->wholes.count; i++)
+        attach(indexer, binding->wholes.items[i]);
+}
+
+static void add_whole(Eval *eval, Binding *part, Binding *whole) {
+    for (int i = 0; i < part->wholes.count; i++) {
+        if (part->wholes.items[i] == whole)
+            return;
+    }
+    eval_spend(eval, 1 + part->wholes.count / 16);
+    VEC_PUSH(eval->arena, &part->wholes, whole);
+}
+
+/* After `m = table["key"]` or `for m in net.modules()`, a change to `m` may be one to the whole. */
+static void note_alias(const Indexer *indexer, const Ast *target, const Ast *value) {
+    bool is_display = value->kind == AST_TUPLE || value->kind == AST_LIST;
+    for (int i = 0; is_display && i < value->count; i++)
+        note_alias(indexer, target, value->items[i]);
+    for (int i = 0; !is_display && target->kind == AST_TUPLE && i < target->count; i++)
+        note_alias(indexer, target->items[i], value);
+    bool is_method = value->kind == AST_CALL && value->items[0]->kind == AST_ATTRIBUTE;
+    Binding *whole = root_of(indexer, is_method ? value->items[0] : value);
+    if (target->kind != AST_NAME || indexer->function || !whole || whole->is_imported)
+        return;
+    Binding *part = binding_for(indexer->eval, indexer->unit->module, target->name);
+    for (int i = 0, count = whole->wholes.count; i < count; i++)
+        add_whole(indexer->eval, part, whole->wholes.items[i]);
+    add_whole(indexer->eval, part, whole);
 }
 
 static void note_target(const Indexer *indexer, const Ast *target) {
@@ -110,29 +164,37 @@ static bool is_mutator(const char *method) {
 static void note_mutations(const Indexer *indexer, const Ast *node);
 
 /* A call that is made for its effect, as a statement or as a decorator. */
-static void note_effect(const Indexer *indexer, const Ast *callee) {
+static void note_effect(const Indexer *indexer, const Ast *call) {
+    enum { DEEPEST_SEARCH = 3 };
+    const Ast *callee = call;
     while (callee->kind == AST_CALL)
         callee = callee->items[0];
-    if (indexer->function)
-        return;
-    const Binding *binding = callee->kind == AST_NAME ? root_of(indexer, callee) : NULL;
-    if (callee->kind == AST_ATTRIBUTE) {
-        note_mutation(indexer, callee);
-    } else if (binding && binding->definition) {
+    Binding *binding = root_of(indexer, callee);
+    if (binding && callee->kind == AST_ATTRIBUTE && !indexer->function) {
+        note_use(indexer, binding);
+    } else if (binding && callee->kind == AST_NAME && binding->definition &&
+               indexer->depth < DEEPEST_SEARCH) {
+        bool is_own = !indexer->function && call->kind == AST_CALL && call->items[0] == callee;
         Indexer inside = {indexer->eval, indexer->unit,
-                          scope_of(indexer->eval, binding->definition)};
+                          scope_of(indexer->eval, binding->definition), is_own ? call : NULL,
+                          indexer->depth + 1};
+        eval_spend(indexer->eval, binding->definition->items[1]->count);
         note_mutations(&inside, binding->definition->items[1]);
     }
 }
 
 static void note_call(const Indexer *indexer, const Ast *call) {
     const Ast *callee = call->items[0];
-    if (callee->kind == AST_ATTRIBUTE && is_mutator(callee->name)) {
-        const Binding *binding = root_of(indexer, callee);
-        if (binding && !binding->is_imported)
+    bool is_named = callee->kind == AST_ATTRIBUTE || callee->kind == AST_NAME;
+    bool is_in_place = is_named && ends_in_underscore(callee->name);
+    const Binding *owner = root_of(indexer, callee);
+    if (callee->kind == AST_ATTRIBUTE && (is_in_place || is_mutator(callee->name))) {
+        if (owner && !owner->is_imported)
             note_mutation(indexer, callee);
     }
-    if (callee->kind == AST_NAME && strcmp(callee->name, "setattr") == 0 && call->count > 1)
+    bool writes_argument = (is_in_place && owner && owner->is_imported) ||
+                           (callee->kind == AST_NAME && strcmp(callee->name, "setattr") == 0);
+    if (writes_argument && call->count > 1)
         note_mutation(indexer, call->items[1]);
 }
 
@@ -159,10 +221,16 @@ static void note_mutations(const Indexer *indexer, const Ast *node) {
             return;
         break;
     case AST_ASSIGN:
+        for (int i = 1; i < node->count; i++) {
+            note_target(indexer, node->items[i]);
+            note_alias(indexer, node->items[i], node->items[0]);
+        }
+        break;
     case AST_DELETE:
-        for (int i = node->kind == AST_ASSIGN; i < node->count; i++)
+        for (int i = 0; i < node->count; i++)
             note_target(indexer, node->items[i]);
         break;
+    case AST_FOR: note_alias(indexer, node->items[0], node->items[1]); break;
     case AST_AUGMENTED:
     case AST_ANNOTATED: note_target(indexer, node->items[0]); break;
     case AST_GLOBAL:

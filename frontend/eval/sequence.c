@@ -311,6 +311,8 @@ void sequence_store(Eval *eval, Object *list, Size position, Value item) {
         const char *why = NULL;
         Value whole = size_is_constant(position) ? value_unset() : as_one_run(eval, list, &why);
         Value run = !value_is_set(whole) ? whole : columns_store(eval, whole.run, position, item);
+        if (parts.count == 1 && value_same(run, parts.items[0]))
+            return;
         if (value_is_set(run)) {
             sequence_splice(eval, list, 0, parts.count, (Values){&run, 1});
             return;

@@ -68,12 +68,24 @@ static void link_containers(Eval *eval, const Pattern *pattern, Object *storage,
     }
 }
 
+static void forbid_writes(Eval *eval, Object *storage, Trap trap) {
+    trap.problem =
+        "this list may hold one tensor several times, so its items cannot be changed in place";
+    storage->read_only = flow_trap(eval, trap);
+}
+
 Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,
                          const Trap *trap) {
     Columns layout = columns_of(eval, element);
     for (int i = 0; trap && i < layout.count; i++) {
         Object *storage = tensor_view(eval, tensors[i])->storage;
         pattern_link(eval, storage, layout.items[i].sources, trap);
+        storage->is_column = true;
+        const Origins *sources = layout.items[i].sources;
+        for (int k = 0; sources && k < sources->count && !storage->read_only; k++) {
+            if (sources->items[k].may_repeat)
+                forbid_writes(eval, storage, *trap);
+        }
         if (i == 0)
             link_containers(eval, element, storage, trap);
     }
@@ -374,6 +386,7 @@ Value columns_repeat(Eval *eval, Value item, Size count) {
     for (int i = 0; i < layout.count; i++) {
         /* The rows are views of one tensor, as the items are one object. */
         Value row = tensor_wrap(eval, leaf_tensor(eval, &leaves.items[i]));
+        forbid_writes(eval, tensor_view(eval, row)->storage, (Trap){0});
         IrType type = column_type(eval, &layout.items[i], count);
         Size index[MAX_RANK] = {0};
         for (int k = 1; k < type.rank; k++)
@@ -383,7 +396,19 @@ Value columns_repeat(Eval *eval, Value item, Size count) {
     return columns_linked_run(eval, element, columns, count, pattern_alias_trap(eval, (Trap){0}));
 }
 
+/* As after `items[t] += y`. */
+static bool is_in_place(Eval *eval, const Run *run, Size position, Value item) {
+    if (item.kind != VALUE_TENSOR || !run->element || run->element->value_kind != VALUE_TENSOR ||
+        run->columns.count != 1)
+        return false;
+    const View *old = tensor_view(eval, run_item(eval, run, position));
+    const View *view = tensor_view(eval, item);
+    return old->storage == view->storage && view_same_layout(old, view);
+}
+
 Value columns_store(Eval *eval, const Run *run, Size position, Value item) {
+    if (is_in_place(eval, run, position, item))
+        return (Value){.kind = VALUE_RUN, .run = run};
     const char *why = NULL;
     Value parts[] = {{.kind = VALUE_RUN, .run = run}, item};
     Values computed = sequence_computed_parts(eval, sequence_new(eval, VALUE_LIST, parts, 2));

@@ -22,7 +22,7 @@ typedef struct Trap {
 typedef struct Maybe {
     Size is_bound;
     Value value;
-    bool is_none_otherwise;
+    Value otherwise; /* None or a known number; VALUE_UNSET if it is then unbound */
 } Maybe;
 
 /* A condition that holds here, since a branch was taken or a check has passed. */

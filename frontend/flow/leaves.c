@@ -104,10 +104,7 @@ static void flatten_object(const Flattener *flattener, const Pattern *pattern, O
 
 static void flatten_maybe(const Flattener *flattener, const Pattern *pattern, Value value) {
     const Pattern *child = pattern->children[0];
-    bool is_there = pattern->is_optional ? value_is_given(value) : value_is_set(value);
-    Maybe maybe = {eval_size(flattener->eval, is_there), is_there ? value : value_unset(), false};
-    if (value.kind == VALUE_MAYBE)
-        maybe = *value.maybe;
+    Maybe maybe = maybe_of(flattener->eval, value, pattern->otherwise);
     flatten_extent(flattener, pattern->extent, maybe.is_bound);
     if (child)
         flatten(flattener, child, maybe.value);
@@ -250,12 +247,12 @@ static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
 
 static Value build_maybe(Eval *eval, const Pattern *pattern, Supply *supply) {
     Maybe maybe = {build_extent(eval, pattern->extent, supply, true, false), value_unset(),
-                   pattern->is_optional};
+                   pattern->otherwise};
     if (pattern->children[0])
         maybe.value = pattern_build(eval, pattern->children[0], supply);
-    if (!value_is_set(maybe.value) && pattern->is_optional)
-        return value_none();
-    if (size_is(maybe.is_bound, 1) || !value_is_set(maybe.value))
+    if (!value_is_set(maybe.value))
+        return maybe.otherwise;
+    if (size_is(maybe.is_bound, 1))
         return maybe.value;
     return (Value){.kind = VALUE_MAYBE, .maybe = arena_copy(eval->arena, &maybe, sizeof maybe)};
 }

@@ -35,6 +35,7 @@ typedef enum {
 typedef struct {
     Object *object;
     int64_t side;
+    bool may_repeat; /* among the items of a sequence */
 } Origin;
 
 typedef VEC(Origin) Origins;
@@ -50,7 +51,7 @@ typedef struct Pattern {
     const Extent *axes;
     const struct Pattern **children;
     int count;
-    bool is_optional;        /* of a maybe: it is None where it is not bound */
+    Value otherwise;         /* of a maybe */
     const Changes *blank_in; /* the side of a fork whose value does not matter, or NULL */
     const Contents *layout;  /* of an object: its keys */
     Origins *sources;        /* the mutable objects that it has covered */
@@ -90,6 +91,7 @@ typedef struct {
 /* widen.c. Each gives NULL or false after a conflict. */
 
 const Pattern *pattern_same(Eval *eval, Value value);
+Maybe maybe_of(Eval *eval, Value value, Value otherwise);
 
 /* Covers `value` too. Gives `pattern` itself if that does already. */
 const Pattern *pattern_widen(Join *join, const Pattern *pattern, Value value);

@@ -2,20 +2,24 @@
 #include "frontend/flow/widen.h"
 
 /* What a variable has been seen to need. Until then it is taken for dead where it would need it. */
-enum { VARIABLE_MAY_BE_UNBOUND = 1, VARIABLE_MAY_BE_NONE };
+enum { VARIABLE_MAY_BE_UNBOUND = 1, VARIABLE_MAY_BE_A_CONSTANT };
 
-static int needs_of(Value value) {
-    if (value.kind == VALUE_MAYBE)
-        return value.maybe->is_none_otherwise ? VARIABLE_MAY_BE_NONE : VARIABLE_MAY_BE_UNBOUND;
-    return value_is_set(value) ? 0 : VARIABLE_MAY_BE_UNBOUND;
+/* Whether a value is there on some paths only, and if so, what stands in its place on the others.
+ */
+static bool is_partial(Value value, Value *otherwise) {
+    *otherwise = value.kind == VALUE_MAYBE ? value.maybe->otherwise : value_unset();
+    return value.kind == VALUE_MAYBE || !value_is_set(value);
 }
 
-static int needs_of_both(const Pattern *pattern, Value value) {
-    int old = pattern->kind == PATTERN_SAME    ? needs_of(pattern->value)
-              : pattern->kind != PATTERN_MAYBE ? 0
-              : pattern->is_optional           ? VARIABLE_MAY_BE_NONE
-                                               : VARIABLE_MAY_BE_UNBOUND;
-    return old | needs_of(value);
+static bool is_partial_pattern(const Pattern *pattern, Value *otherwise) {
+    *otherwise = pattern->otherwise;
+    return pattern->kind == PATTERN_SAME ? is_partial(pattern->value, otherwise)
+                                         : pattern->kind == PATTERN_MAYBE;
+}
+
+/* As in `best = None` or `best = -inf`, ahead of a loop that may assign a tensor. */
+static bool is_stand_in(Value value, Value other) {
+    return value.kind == VALUE_NONE || (value_is_known_number(value) && other.kind == VALUE_TENSOR);
 }
 
 /* The pattern of a variable on the side where the loop goes on, if on the other its type differs.
@@ -52,25 +56,30 @@ const Pattern *variable_widen(Join *join, const Pattern *pattern, Value value, c
     Trap own = {trace_mix(frame->id, ~(uint64_t)slot), VARIABLE_MAY_BE_UNBOUND, join->trap.epoch,
                 "a variable is bound on some paths only"};
     int learnt = name ? flow_lesson(eval, own.place) : VARIABLE_MAY_BE_UNBOUND;
-    int needs = needs_of_both(pattern, value);
-    if (needs == VARIABLE_MAY_BE_UNBOUND && learnt == 0)
+    Value otherwise[2];
+    bool partial[] = {is_partial_pattern(pattern, &otherwise[0]), is_partial(value, &otherwise[1])};
+    bool is_maybe = partial[0] || partial[1];
+    Value absent = otherwise[!partial[0]];
+    if (is_maybe && !value_is_set(absent) && learnt == 0)
         return pattern_trap(join, flow_trap(eval, own));
-    bool has_none = value.kind == VALUE_NONE ||
-                    (pattern->kind == PATTERN_SAME && pattern->value.kind == VALUE_NONE);
-    if (has_none && needs == 0 && learnt == VARIABLE_MAY_BE_NONE)
-        needs = VARIABLE_MAY_BE_NONE;
+    bool old_stands_in = pattern->kind == PATTERN_SAME && is_stand_in(pattern->value, value);
+    bool has_stand_in = !is_maybe && (old_stands_in || is_stand_in(value, pattern->value));
+    if (has_stand_in && learnt == VARIABLE_MAY_BE_A_CONSTANT) {
+        is_maybe = true;
+        absent = old_stands_in ? pattern->value : value;
+    }
 
     join->stale = NULL;
-    join->conflict = "None against nothing";
+    join->conflict = "it has no value on some paths, and different stand-ins on others";
     const Pattern *widened = NULL;
-    if (needs != (VARIABLE_MAY_BE_UNBOUND | VARIABLE_MAY_BE_NONE))
-        widened = needs ? pattern_widen_maybe(join, pattern, value, needs == VARIABLE_MAY_BE_NONE)
-                        : pattern_widen(join, pattern, value);
+    if (!partial[0] || !partial[1] || value_same(otherwise[0], otherwise[1]))
+        widened = is_maybe ? pattern_widen_maybe(join, pattern, value, absent)
+                           : pattern_widen(join, pattern, value);
     if (widened)
         return widened;
-    /* Within a step of a loop, no peeling can tell when a variable stops being None. */
-    own.level = VARIABLE_MAY_BE_NONE;
-    Trap trap = has_none && name && join->condition && !join->strict && learnt < own.level
+    /* Within a step of a loop, no peeling can tell when a stand-in is replaced. */
+    own.level = VARIABLE_MAY_BE_A_CONSTANT;
+    Trap trap = has_stand_in && name && join->condition && !join->strict && learnt < own.level
                     ? own
                     : join->trap;
     trap.problem =

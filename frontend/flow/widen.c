@@ -13,10 +13,6 @@ const Pattern *pattern_same(Eval *eval, Value value) {
     return arena_copy(eval->arena, &(Pattern){PATTERN_SAME, .value = value}, sizeof(Pattern));
 }
 
-static bool is_older(const Join *join, Value value) {
-    return value.object->born < join->epoch;
-}
-
 /* Classifying values. */
 
 /* Values of different forms can never be joined. */
@@ -37,6 +33,11 @@ static bool has_elements(Value value) {
 static bool is_structure(Value value) {
     return (value.kind >= VALUE_TUPLE && value.kind <= VALUE_INSTANCE) ||
            value.kind == VALUE_METHOD;
+}
+
+static bool is_older(const Join *join, Value value) {
+    /* Among items, only what setup made keeps its identity. */
+    return value.object->born < (join->in_items && is_structure(value) ? 1 : join->epoch);
 }
 
 static const View *view_in(const Changes *heap, Value value) {
@@ -77,6 +78,20 @@ static const Pattern *conflict(Join *join, const Pattern *pattern, Value value) 
     return NULL;
 }
 
+/* Whether a storage may be that of several items, which stacking them would set apart. */
+static bool may_repeat(const Join *join, const Origins *sources, Origin origin) {
+    enum { MOST_COMPARED = 64 };
+    const Object *storage = origin.object;
+    bool recurs = origin.side != 0 && !join->condition && !storage->is_column &&
+                  (storage->born < join->epoch || storage->sources);
+    for (int i = sources->count - 1; i >= 0 && !recurs; i--) {
+        if (sources->items[i].side != origin.side)
+            break;
+        recurs = sources->items[i].object == storage || sources->count - i > MOST_COMPARED;
+    }
+    return recurs || storage->read_only;
+}
+
 /* An alias that has gone stale cannot be read, and so cannot be joined. */
 static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value value) {
     const View *view = view_in(heap, value);
@@ -89,10 +104,12 @@ static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value
         join->conflict = payload.trap->problem;
         return false;
     }
-    Origin origin = {object, heap == join->base ? 0 : join->eval->heap.clock};
+    Origin origin = {object, heap == join->base ? 0 : join->eval->heap.clock, false};
+    origin.may_repeat = view && join->in_items && may_repeat(join, pattern->sources, origin);
     const Origin *last = pattern->sources->count ? &VEC_LAST(pattern->sources) : NULL;
     bool is_mutable = view || (object->kind >= VALUE_LIST && object->kind <= VALUE_SET);
-    if (is_mutable && !(last && last->object == object && last->side == origin.side))
+    if (is_mutable &&
+        (origin.may_repeat || !(last && last->object == object && last->side == origin.side)))
         VEC_PUSH(join->eval->arena, pattern->sources, origin);
     return true;
 }
@@ -234,24 +251,24 @@ const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value) {
 
 /* Things that are there on some paths only: an unbound variable, or None among items. */
 
-static Maybe as_maybe(const Join *join, Value value, bool is_optional) {
+Maybe maybe_of(Eval *eval, Value value, Value otherwise) {
     if (value.kind == VALUE_MAYBE)
         return *value.maybe;
-    bool is_there = is_optional ? value_is_given(value) : value_is_set(value);
-    return (Maybe){eval_size(join->eval, is_there), is_there ? value : value_unset(), is_optional};
+    bool is_there = value_is_set(value) && !value_same(value, otherwise);
+    return (Maybe){eval_size(eval, is_there), is_there ? value : value_unset(), otherwise};
 }
 
-static const Pattern *open_maybe(Join *join, const Pattern *pattern, bool is_optional,
+static const Pattern *open_maybe(Join *join, const Pattern *pattern, Value otherwise,
                                  bool stays_alone) {
     Pattern *maybe = blank_pattern(join, pattern->value);
     maybe->kind = PATTERN_MAYBE;
-    maybe->is_optional = is_optional;
+    maybe->otherwise = otherwise;
     maybe->count = 1;
     maybe->children = ARENA_ARRAY(join->eval->arena, const Pattern *, 1);
     maybe->extent.first = eval_size(join->eval, 1);
     maybe->children[0] = pattern;
     if (pattern->kind == PATTERN_SAME) {
-        Maybe old = as_maybe(join, pattern->value, is_optional);
+        Maybe old = maybe_of(join->eval, pattern->value, otherwise);
         maybe->extent.first = old.is_bound;
         maybe->children[0] = !value_is_set(old.value) ? NULL
                              : stays_alone            ? pattern_loosen(join, join->base, old.value)
@@ -275,11 +292,11 @@ static const Pattern *with_child(const Join *join, const Pattern *pattern, Exten
 }
 
 const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
-                                   bool is_optional) {
-    Maybe added = as_maybe(join, value, is_optional);
+                                   Value otherwise) {
+    Maybe added = maybe_of(join->eval, value, otherwise);
     bool is_there = value_is_set(added.value);
     if (pattern->kind != PATTERN_MAYBE)
-        pattern = open_maybe(join, pattern, is_optional, !is_there);
+        pattern = open_maybe(join, pattern, otherwise, !is_there);
     if (!pattern)
         return NULL;
     Extent extent = pattern->extent;
@@ -300,7 +317,7 @@ static const Pattern *cover_item(Join *join, const Pattern *element, Value item)
     bool had_none = element->kind == PATTERN_SAME && element->value.kind == VALUE_NONE;
     if (element->kind == PATTERN_MAYBE || item.kind == VALUE_MAYBE ||
         had_none != (item.kind == VALUE_NONE))
-        return pattern_widen_maybe(join, element, item, true);
+        return pattern_widen_maybe(join, element, item, value_none());
     return pattern_widen(join, element, item);
 }
 

@@ -29,9 +29,9 @@ IrType pattern_type_in(const Changes *heap, Value value);
 /* The pattern of a value that only one side has. */
 const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value);
 
-/* Where either may be absent: unbound, or with `is_optional`, None. */
+/* Where either may be absent: unbound, or the constant `otherwise`. */
 const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
-                                   bool is_optional);
+                                   Value otherwise);
 
 /* variable.c */
 

@@ -30,16 +30,40 @@ static IrValue *join_pieces(Eval *eval, IrValues pieces, int axis, const char *p
     return ir_concat(eval_builder(eval), pieces.items, pieces.count, axis);
 }
 
+/* A run that is empty has no items whose sizes could differ from those of `model`. */
+static IrValue *like_unless_empty(Eval *eval, IrValue *x, Size count, const IrType *model,
+                                  int axis) {
+    IrType type = x->type;
+    if (type.rank != model->rank)
+        return x;
+    for (int k = 0; k < type.rank; k++) {
+        if (k == axis)
+            continue;
+        Size fits =
+            size_or(size_eq(count, eval_size(eval, 0)), size_eq(type.shape[k], model->shape[k]));
+        prim_require(eval, fits, "the tensors of the list differ in shape", &x->type, model);
+        type.shape[k] = model->shape[k];
+    }
+    return tensor_relabel(eval, x, type.shape);
+}
+
 /* Stacks if `axis` is -1. */
 static Value join_list(Eval *eval, Value list, int axis) {
     Values parts = sequence_computed_parts(eval, list);
     IrValues pieces = {0};
+    int single = -1;
     for (int i = 0; i < parts.count; i++) {
         Value part = parts.items[i];
+        single = part.kind == VALUE_RUN ? single : i;
         IrValue *x =
             part.kind == VALUE_RUN ? run_tensor(eval, part.run, axis) : tensor_read(eval, part);
         VEC_PUSH(eval->arena, &pieces,
                  axis < 0 && part.kind != VALUE_RUN ? with_leading_axis(eval, x) : x);
+    }
+    for (int i = 0; single >= 0 && i < parts.count; i++) {
+        if (parts.items[i].kind == VALUE_RUN)
+            pieces.items[i] = like_unless_empty(eval, pieces.items[i], parts.items[i].run->count,
+                                                &pieces.items[single]->type, axis < 0 ? 0 : axis);
     }
     if (axis < 0)
         return tensor_result(

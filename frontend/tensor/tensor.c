@@ -3,6 +3,8 @@
 
 #include "frontend/flow/flow.h"
 
+#include <string.h>
+
 void tensor_check_rank(Eval *eval, int rank) {
     if (rank > MAX_RANK)
         eval_unsupported(eval, "a tensor cannot have more than %d axes", MAX_RANK);
@@ -180,6 +182,17 @@ bool view_is_contiguous(Eval *eval, const View *view) {
             return false;
     }
     return true;
+}
+
+bool view_same_layout(const View *a, const View *b) {
+    for (; a && b && ir_same_type(&a->type, &b->type); a = a->parent, b = b->parent) {
+        size_t bytes = a->parent ? (size_t)a->parent->type.rank * sizeof(Size) : 0;
+        if (!a->index != !b->index ||
+            (a->index && (a->parent->type.rank != b->parent->type.rank ||
+                          memcmp((const void *)a->index, (const void *)b->index, bytes) != 0)))
+            return false;
+    }
+    return !a && !b;
 }
 
 IrValue *tensor_relabel(Eval *eval, IrValue *x, const Size *shape) {

@@ -37,6 +37,7 @@ Value tensor_select(Eval *eval, Value tensor, Size position); /* along axis 0 */
 Value tensor_reshape(Eval *eval, Value tensor, int rank, const Size *shape);
 Value tensor_detach(Eval *eval, Value tensor);
 bool view_strides(Eval *eval, const View *view, Size *strides); /* false if they are not known */
+bool view_same_layout(const View *a, const View *b);            /* whatever their storage */
 bool view_is_contiguous(Eval *eval, const View *view);
 
 /* `x` under another name for the same sizes. */

@@ -315,6 +315,14 @@ def best_so_far_starts_as_none(x):
     return best * 2, top
 
 
+def best_so_far_starts_as_a_float(x):
+    best, at = -math.inf, -1
+    for t, frame in enumerate(x):
+        if frame.max() > best:
+            best, at = frame.max(), t
+    return x * best, at
+
+
 def tokens_depend_on_data(x):
     tokens = []
     for frame in x:
@@ -518,6 +526,18 @@ def joined_alias_is_written(x):
     chosen = a if x.sum() > 0 else b
     chosen += 1
     return a, b, chosen
+
+
+def items_are_written(x):
+    items = [frame * 2 for frame in x]
+    for t in range(len(x)):
+        items[t] += t
+    return torch.stack(items)
+
+
+def records_are_listed(x):
+    memories = [Memory(frame * 2, t) for t, frame in enumerate(x)]
+    return torch.stack([memory.h * memory.steps for memory in memories])
 
 
 def lists_alias(x):

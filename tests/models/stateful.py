@@ -88,7 +88,7 @@ class GrowsAList(nn.Module):
         self.history = []
 
     def forward(self, x):
-        self.history.append(x.mean((0, 1)))
+        self.history.append(x.mean(0))
         self.history = self.history[-3:]
         return torch.stack(self.history)
 
