@@ -18,8 +18,11 @@ OURS, PLAIN = "rnnc", "plain rnnc"
 
 # A peer that is this many times slower than another, after the first round, sits out the rest.
 HOPELESS = 2.0
-# Peers approximate some functions more coarsely than rnnc may, and rounded weights cost far more.
-PEER_TOLERANCE, QUANTISED_TOLERANCE = 1e-3, 1.0
+# Peers approximate some functions more coarsely than rnnc may.
+PEER_TOLERANCE = 1e-3
+# A layer-norm cell with random weights amplifies their rounding until nothing of the answer is
+# left, so smaller weights are judged on the first steps. The peers round their inputs too.
+EARLY_STEPS, ROUNDED_TOLERANCE, PEER_ROUNDED_TOLERANCE = 3, 0.05, 0.5
 # How long the workers of a peer may go on spinning after its last call.
 SPIN_SECONDS = 0.05
 
@@ -29,6 +32,7 @@ class Row:
     case: Case
     times: dict[str, float] = field(default_factory=dict)  # microseconds, by contender
     errors: dict[str, float] = field(default_factory=dict)
+    early_errors: dict[str, float] = field(default_factory=dict)  # with smaller weights
     excuses: dict[str, str] = field(default_factory=dict)  # for the peers without a time
 
     def best_peer(self) -> float | None:
@@ -42,12 +46,15 @@ class Row:
 
 
 def check(row: Row, problem: Problem, name: str, contender: Contender) -> Contender:
-    allowed = problem.tolerance + (PEER_TOLERANCE if name in row.case.peers else 0)
+    is_peer = name in row.case.peers
+    results = list(contender.results())
+    row.errors[name] = error = problem.error(results)
+    allowed = problem.tolerance + (PEER_TOLERANCE if is_peer else 0)
     if row.case.weight_type != "f32" and name != PLAIN:
-        allowed = QUANTISED_TOLERANCE
-    row.errors[name] = problem.error(contender.results())
-    if row.errors[name] > allowed:
-        raise ArithmeticError(f"{name} is off by {row.errors[name]:.1e}; {allowed:.1e} is allowed")
+        row.early_errors[name] = error = problem.error(results, EARLY_STEPS)
+        allowed = PEER_ROUNDED_TOLERANCE if is_peer else ROUNDED_TOLERANCE
+    if error > allowed:
+        raise ArithmeticError(f"{name} is off by {error:.1e}; {allowed:.1e} is allowed")
     return contender
 
 

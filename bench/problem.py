@@ -56,12 +56,17 @@ class Problem:
             results = copy.deepcopy(self.module).to(dtype)(*inputs)
         return [result.detach() for result in as_list(results)]
 
-    def error(self, results: Iterable[object]) -> float:
-        """The largest difference from the right answer, relative to the scale of each result."""
-        errors = [
-            (torch.as_tensor(got).detach() - exact).abs().max() / exact.abs().max()
-            for got, exact in zip(results, self.exact, strict=True)
+    def error(self, results: Iterable[object], steps: int | None = None) -> float:
+        """The largest difference from the right answer, relative to the scale of each result.
+
+        With `steps`, only that many steps of the first result count.
+        """
+        pairs = [
+            (torch.as_tensor(got), exact) for got, exact in zip(results, self.exact, strict=True)
         ]
+        if steps:
+            pairs = [(pairs[0][0][:steps], pairs[0][1][:steps])]
+        errors = [(got.detach() - exact).abs().max() / exact.abs().max() for got, exact in pairs]
         return float(torch.stack(errors).nan_to_num(torch.inf).max())
 
 

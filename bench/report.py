@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from bench.cases import PEERS
 from bench.contenders import VERSIONS
 from bench.machine import Machine
-from bench.measure import OURS, PLAIN, Row, Startup
+from bench.measure import EARLY_STEPS, OURS, PLAIN, Row, Startup
 
 
 def table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
@@ -48,10 +48,9 @@ def distance(row: Row, machine: Machine) -> str:
     return f"{least / row.times[OURS]:.0%} of {name}"
 
 
-def errors(row: Row) -> str:
-    if row.case.weight_type == "f32":
-        return ""
-    return "; ".join(f"{row.errors[name]:.1e}" for name in (OURS, *PEERS) if name in row.times)
+def listed(row: Row, errors: dict[str, float]) -> str:
+    names = [name for name in (OURS, *PEERS) if name in row.early_errors and name in row.times]
+    return "; ".join(f"{errors[name]:.1e}" for name in names)
 
 
 def time_of(name: str) -> Callable[[Row], str]:
@@ -67,7 +66,8 @@ def suite_table(rows: Sequence[Row], machine: Machine) -> str:
         "Over plain rnnc": lambda row: ratio(over_plain(row)),
         "Target": verdict,
         "Limit": lambda row: distance(row, machine),
-        "Error of each": errors,
+        f"Error of each, first {EARLY_STEPS} steps": lambda row: listed(row, row.early_errors),
+        "All steps": lambda row: listed(row, row.errors),
     }
     used = {title: cell for title, cell in columns.items() if any(map(cell, rows))}
     text = table(list(used), [[cell(row) for cell in used.values()] for row in rows])
