@@ -287,3 +287,97 @@ def test_second_order_through_a_function(harness):
     harness.check("f", "f32[T], saves_result=False, twice=True", source, engines=["vm"])
     harness.check("f", "f32[T], saves_result=True, twice=False", source, engines=["vm"])
     harness.check_error("f", "f32[T], True, True", "differentiated again", source=source)
+
+
+def test_changes_that_autograd_does_not_see(harness):
+    source = """
+    def f(x, w):
+        w.requires_grad_()
+        clamped, signed, scaled = x @ w, x @ w, x @ w
+        with torch.no_grad():
+            clamped.clamp_(-1, 1)
+        signed.data = signed.data.sign()
+        scaled.detach().mul_(3)
+        (clamped.square() + signed.square() + scaled.sin()).mean().backward()
+        first = w.grad
+        before = (x @ w).sum()
+        w.data -= 0.1 * w.grad
+        (before + (x @ w).sin().sum()).backward()
+        return first, w
+    """
+    harness.check("f", "x=f32[T,4], w=f32[4,4]", source, engines=["vm"])
+
+
+def test_retain_grad_after_a_use(harness):
+    source = """
+    def f(x):
+        whole = x.requires_grad_().exp()
+        flat = whole.view(-1)
+        flat.retain_grad()
+        loss = whole.sin().sum() + flat.sum()
+        whole.retain_grad()
+        loss.backward()
+        return whole.grad, flat.grad
+    """
+    harness.check("f", "x=f32[T,4]", source, engines=["vm"])
+
+
+@pytest.mark.parametrize(
+    ("step", "result", "message"),
+    [
+        ("pass", "torch.autograd.grad(torch.stack(seen).sum() + h.sum(), h)", "another name"),
+        ("pass", "torch.autograd.grad(h.sum(), seen[2], allow_unused=True)", "view"),
+        ("h.retain_grad()", "h.sum().backward()", "inside a loop"),
+        ("h = h.detach(); h += frame", "torch.autograd.grad(h.sum() + x.sum(), x)", "in place"),
+    ],
+)
+def test_paths_that_cannot_be_followed_are_refused(harness, step, result, message):
+    source = f"""
+    def f(x):
+        h, seen = x.requires_grad_()[0], []
+        for frame in x:
+            h = (h + frame).tanh()
+            {step}
+            seen.append(h)
+        return {result}
+    """
+    harness.check_error("f", "x=f32[T,3]", message, source=source)
+
+
+def test_weight_norm_and_a_layer_that_is_frozen_for_a_while(harness):
+    source = """
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.utils.parametrizations.weight_norm(nn.Linear(4, 4))
+
+        def forward(self, x):
+            x = self.layer(x).tanh()
+            self.requires_grad_(False)
+            x = self.layer(x).tanh()
+            self.requires_grad_(True)
+            self.layer(x).sin().sum().backward()
+            return [parameter.grad for parameter in self.parameters()]
+    """
+    harness.check("Net()", "f32[T,4]", source, calls=2, engines=["vm"])
+
+
+def test_every_way_to_make_a_parameter_trains(harness):
+    source = """
+    import copy
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first = nn.Linear(4, 4)
+            self.second = copy.deepcopy(self.first)
+            self.first.weight.data *= 2
+            self.first.bias.data = torch.ones(4).detach()
+            self.borrowed = nn.Parameter(nn.Linear(4, 4).weight.data)
+            self.scale = nn.Parameter(torch.tensor(0.3))
+
+        def forward(self, x):
+            (self.second(self.first(x)) @ self.borrowed * self.scale).sin().sum().backward()
+            return [parameter.grad for parameter in self.parameters()]
+    """
+    harness.check("Net()", "f32[T,4]", source, engines=["vm"])

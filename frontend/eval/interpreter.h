@@ -140,7 +140,7 @@ struct Eval {
     IrNode *prologue;  /* in the entry point, what is copied from setup goes ahead of this */
     IrMapping imported;
     const struct Watched *watched; /* the tensors that have asked for a gradient */
-    Map homes;                     /* by IR value: the storage that it was made for */
+    Map homes;       /* by IR value: the storage that it was made for; by node: its older version */
     Object *no_grad; /* its payload is True while results are cut off from gradients */
 };
 

@@ -188,8 +188,14 @@ def is_grad_enabled() -> bool: ...
 def set_grad_enabled(enabled: bool, /) -> bool:
     """Gives the previous setting. While it is off, every result is detached."""
 
-def watch(x: Tensor, /) -> None:
+def set_data(x: Tensor, y: Tensor, /) -> None:
+    """As `rebind`, but `x` keeps its place in the graph of gradients."""
+
+def watch(x: Tensor, is_leaf: bool, /) -> None:
     """Lets `grad` tell the later uses of `x` from those of its base or its source."""
+
+def unwatch(x: Tensor, /) -> None:
+    """Notes that the uses of `x` from here to its next `watch` have no gradient."""
 
 def watched() -> list[Any]:
     """The watched tensors of setup, and those of this call that are still in scope."""

@@ -98,8 +98,13 @@ static void view_write(Eval *eval, const View *view, IrValue *elements) {
 }
 
 void tensor_write(Eval *eval, Value tensor, IrValue *elements) {
-    view_write(eval, tensor_view(eval, tensor),
-               is_without_gradients(eval) ? cut_off(eval, elements) : elements);
+    const View *view = tensor_view(eval, tensor);
+    bool is_off = is_without_gradients(eval);
+    Value old = view->storage->contents.payload;
+    view_write(eval, view, elements);
+    if (!eval->now.in_setup && (is_off || view->is_detached))
+        prim_hide_write(eval, view->storage, old.kind == VALUE_IR ? old.ir : elements,
+                        is_off ? NULL : elements);
 }
 
 void tensor_rebind(Eval *eval, Value tensor, Value other) {

@@ -76,6 +76,9 @@ extern const Native prim_compute_functions[], prim_list_functions[], prim_gradie
 /* Lets gradients tell the tensor that a value was computed for from later copies of it. */
 void prim_note_home(Eval *eval, const IrValue *elements, const Object *storage);
 
+/* Follows a write that autograd must not see. `written` is NULL under `no_grad`. */
+void prim_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *written);
+
 DType prim_dtype(Eval *eval, Value name);
 IrType prim_type(Eval *eval, Value shape, DType dtype);
 int prim_axis(Eval *eval, Value axis, int rank);

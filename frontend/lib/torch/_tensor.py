@@ -323,7 +323,10 @@ class Tensor(autograd.Differentiable):
 
     @data.setter
     def data(self, value: Tensor) -> None:
-        self.set_(value)
+        if _prim.is_tensor(self) and self.requires_grad:
+            _prim.set_data(self, value)
+        else:
+            self.set_(value)
 
     # Operators.
 

@@ -84,8 +84,14 @@ def backward(
         raise RuntimeError("backward: the tensor depends on nothing that requires a gradient")
     with set_grad_enabled(create_graph):
         for x, gradient in zip(leaves, gradients):
-            if gradient is not None:
-                x.grad = gradient if x.grad is None else x.grad + gradient
+            if gradient is None:
+                continue
+            if x.grad is None:
+                x.grad = gradient
+            elif create_graph or x._is_retained:
+                x.grad = x.grad + gradient
+            else:
+                x.grad.add_(gradient)
 
 
 def Variable(data: Any, requires_grad: bool = False, volatile: bool = False) -> Any:
@@ -116,7 +122,9 @@ class Differentiable:
         if wanted and not self._keeps_grad:
             if not self.is_floating_point():
                 raise RuntimeError(f"a tensor of type {self.dtype} cannot require a gradient")
-            _prim.watch(self)
+            _prim.watch(self, True)
+        if self._keeps_grad and not wanted:
+            _prim.unwatch(self)
         if wanted != self._keeps_grad:
             self._keeps_grad = wanted
 
@@ -128,11 +136,12 @@ class Differentiable:
         self.requires_grad = requires_grad
         return self
 
-    def retain_grad(self) -> None:
+    def retain_grad(self: Any) -> None:
         if not self.requires_grad:
             raise RuntimeError("retain_grad: the tensor does not require a gradient")
         if not self._keeps_grad:
-            self.requires_grad = self._is_retained = True
+            _prim.watch(self, False)
+            self._keeps_grad = self._is_retained = True
 
     def backward(
         self,
