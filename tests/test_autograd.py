@@ -67,6 +67,7 @@ def test_detach_and_no_grad_stop_gradients(harness):
             with torch.enable_grad():
                 live = x.cos()
         y = x * constant + x.detach() * x + x.data * frozen(x) + live + copied * x
+        y = y + x * x.sum().item() + float(x[0]) + torch.tensor([x[0]]) + x.new_tensor(x)
         return torch.autograd.grad(y.sum(), x), constant.requires_grad, live.requires_grad
     """
     harness.check("f", "x=f32[T]", source)

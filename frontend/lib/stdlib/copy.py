@@ -33,6 +33,8 @@ def _fill(duplicate: Any, value: Any, convert: Callable) -> Any:
         set.update(duplicate, [convert(item) for item in value])
     if type(value) not in (tuple, list, dict, set):
         vars(duplicate).update({name: convert(item) for name, item in vars(value).items()})
+    if _prim.is_tensor(duplicate) and duplicate.requires_grad:
+        _prim.watch(duplicate, True)
     return duplicate
 
 

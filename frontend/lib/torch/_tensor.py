@@ -140,7 +140,7 @@ class Tensor(autograd.Differentiable):
         _checks.require(
             self.numel() == 1, "item: a tensor of shape {} is not one number", list(self.shape)
         )
-        return _prim.item(self)
+        return _prim.item(self.detach())
 
     def tolist(self) -> Any:
         return [row.tolist() for row in self] if self.dim() else self.item()
