@@ -382,3 +382,17 @@ def test_every_way_to_make_a_parameter_trains(harness):
             return [parameter.grad for parameter in self.parameters()]
     """
     harness.check("Net()", "f32[T,4]", source, engines=["vm"])
+
+
+def test_summing_into_a_fresh_tensor(harness):
+    source = """
+    def f(x):
+        total, parts = torch.tensor(0.0), torch.tensor([0.0, 1.0])
+        old = torch.autograd.Variable(torch.zeros(()))
+        for value in x.requires_grad_():
+            total += value.sin()
+            parts[0] += value * value
+            old -= value
+        return torch.autograd.grad(total + parts.sum() + old, x)
+    """
+    harness.check("f", "x=f32[T]", source, engines=["vm"])

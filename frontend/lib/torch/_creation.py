@@ -124,7 +124,9 @@ def tensor(data: Any, *, dtype: Any = None, **options: Any) -> Tensor:
     else:
         kind = as_dtype(dtype)
         result = _prim.tensor(data, (part_type(kind) if kind.is_complex else kind).code).to(kind)
-    return finish(result.detach() if result.dtype.is_floating_point else result, **options)
+    if result.dtype.is_floating_point:
+        result = _prim.copy(result.detach())
+    return finish(result, **options)
 
 
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:

@@ -95,6 +95,8 @@ def backward(
 
 
 def Variable(data: Any, requires_grad: bool = False, volatile: bool = False) -> Any:
+    if not requires_grad and not data.requires_grad:
+        return data
     return data.detach().requires_grad_(requires_grad)
 
 
