@@ -31,12 +31,13 @@ typedef enum {
     VALUE_MISSING, /* .string: a dotted name from a package that was not found */
 
     /* The evaluator's own, which Python code never sees. */
-    VALUE_IR,    /* .ir: the elements of a storage */
-    VALUE_VIEW,  /* .view: what a tensor object shows */
-    VALUE_RUN,   /* .run: in a list or a tuple, any number of items */
-    VALUE_MAYBE, /* .maybe: a variable that is bound on some paths only */
-    VALUE_TRAP,  /* .trap: something that could not be joined, which is fine unless it is read */
-    VALUE_FLOW,  /* .integer: how a statement ended */
+    VALUE_IR,     /* .ir: the elements of a storage */
+    VALUE_VIEW,   /* .view: what a tensor object shows */
+    VALUE_RUN,    /* .run: in a list or a tuple, any number of items */
+    VALUE_MAYBE,  /* .maybe: a variable that is bound on some paths only */
+    VALUE_CHOICE, /* .choice: a variable or attribute that is one of a few constants */
+    VALUE_TRAP,   /* .trap: something that could not be joined, which is fine unless it is read */
+    VALUE_FLOW,   /* .integer: how a statement ended */
 
     /* From here on, .object. */
     VALUE_TUPLE,
@@ -78,6 +79,7 @@ typedef struct {
         const struct View *view;
         const struct Run *run;
         const struct Maybe *maybe;
+        const struct Choice *choice;
         const struct Trap *trap;
         Object *object;
     };
@@ -265,7 +267,7 @@ void list_append(Eval *eval, Object *list, Value item);
 Value table_get(Eval *eval, Object *table, Value key);
 void table_set(Eval *eval, Object *table, Value key, Value item);
 Value table_remove(Eval *eval, Object *table, Value key);
-Contents table_copy(Eval *eval, const Object *table);
+Contents table_copy(Eval *eval, Object *table);
 void table_clear(Eval *eval, Object *table);
 Values table_keys(Eval *eval, Object *table); /* both are valid until the table changes */
 Values table_items(Eval *eval, Object *table);

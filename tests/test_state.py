@@ -22,6 +22,8 @@ INPUTS = "x=f32[T,B,3]"
         "StartsFromAParameter",
         "ResetsOnItsData",
         "HasStatefulLayers",
+        "IsAStateMachine",
+        "KeepsAClosure",
         "IsBothReplacedAndWritten",
     ],
 )

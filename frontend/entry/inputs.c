@@ -50,6 +50,10 @@ static Value with_shape(Eval *eval, const Arguments *arguments) {
         eval_unsupported(eval, "only a type such as f32 or i64 takes a shape");
     Values sizes = shape.kind == VALUE_TUPLE ? value_items(eval, shape) : (Values){&shape, 1};
     Value type = new_type(eval, base->cls, kind == SCALAR_BOOL ? DTYPE_BOOL : kind);
+    for (int k = 0; k < sizes.count; k++) {
+        if (sizes.items[k].kind == VALUE_NONE || value_same(sizes.items[k], value_int(-1)))
+            eval_unsupported(eval, "give a size that each call chooses a name, as in f32[T,B,4]");
+    }
     prim_type(eval, value_tuple(eval, sizes.items, sizes.count), DTYPE_F32);
     contents_splice(eval, &type.object->contents, 0, 0, sizes.items, sizes.count);
     return type;
@@ -74,6 +78,20 @@ static Value named(Eval *eval, const Inputs *inputs, const Ast *node) {
     return table_get(eval, inputs->names, value_name(eval, node->name));
 }
 
+static void refuse_long_type_name(Eval *eval, const Ast *name) {
+    static const char *const names[][2] = {
+        {"float16", "f16"}, {"bfloat16", "bf16"}, {"float32", "f32"}, {"float64", "f64"},
+        {"half", "f16"},    {"double", "f64"},    {"int32", "i32"},   {"int64", "i64"},
+        {"long", "i64"},    {"uint8", "u8"},
+    };
+    for (int i = 0; name->kind == AST_NAME && i < COUNT_OF(names); i++) {
+        if (strcmp(name->name, names[i][0]) == 0) {
+            eval->now.frame->node = name;
+            eval_unsupported(eval, "the type %s is written %s", names[i][0], names[i][1]);
+        }
+    }
+}
+
 static void define_sizes(Eval *eval, Inputs *inputs, const Ast *node, bool in_shape) {
     if (!node || node->kind == AST_FSTRING)
         return;
@@ -84,6 +102,8 @@ static void define_sizes(Eval *eval, Inputs *inputs, const Ast *node, bool in_sh
         VEC_PUSH(eval->arena, &inputs->symbols, size->symbol);
         table_set(eval, inputs->names, value_name(eval, node->name), value_of_size(size->symbol));
     }
+    if (node->kind == AST_SUBSCRIPT)
+        refuse_long_type_name(eval, node->items[0]);
     bool is_shaped = node->kind == AST_SUBSCRIPT && node->items[0]->kind == AST_NAME &&
                      named(eval, inputs, node->items[0]).kind == VALUE_INSTANCE;
     for (int i = 0; i < node->count; i++)

@@ -148,16 +148,16 @@ typedef struct {
     Size condition;
     const Ast *nodes[2];
     Value values[2];
-} Choice;
+} Alternatives;
 
 static Value choose(Eval *eval, void *data) {
-    const Choice *choice = data;
+    const Alternatives *choice = data;
     int taken = flow_decide(eval, choice->condition) ? 0 : 1;
     return choice->nodes[taken] ? eval_expression(eval, choice->nodes[taken])
                                 : choice->values[taken];
 }
 
-static Value make_choice(Eval *eval, Choice *choice) {
+static Value make_choice(Eval *eval, Alternatives *choice) {
     uint64_t trace = eval->trace;
     Value value = size_is_constant(choice->condition) ? choose(eval, choice)
                                                       : flow_region(eval, choose, choice);
@@ -169,7 +169,7 @@ static Value short_circuit(Eval *eval, const Ast *node) {
     Value left = eval_expression(eval, node->items[0]);
     at(eval, node);
     int kept = node->kind == AST_AND;
-    Choice choice = {.condition = eval_condition(eval, left)};
+    Alternatives choice = {.condition = eval_condition(eval, left)};
     choice.values[kept] = left.kind == VALUE_RUNTIME_BOOL ? value_bool(!kept) : left;
     choice.nodes[!kept] = node->items[1];
     return make_choice(eval, &choice);
@@ -302,8 +302,8 @@ Value eval_expression(Eval *eval, const Ast *node) {
     case AST_OR: return short_circuit(eval, node);
     case AST_COMPARE: return compare_from(eval, node, 1, eval_expression(eval, node->items[0]));
     case AST_CONDITIONAL:
-        return make_choice(eval, &(Choice){.condition = eval_test(eval, node->items[0]),
-                                           .nodes = {node->items[1], node->items[2]}});
+        return make_choice(eval, &(Alternatives){.condition = eval_test(eval, node->items[0]),
+                                                 .nodes = {node->items[1], node->items[2]}});
     case AST_WALRUS: return walrus(eval, node);
     case AST_LAMBDA: return eval_define_function(eval, node);
     case AST_TUPLE: return display(eval, VALUE_TUPLE, node);

@@ -44,7 +44,7 @@ const char *frame_variable_name(const Frame *frame, int slot) {
     return slot < frame->scope->names.count ? frame->scope->names.items[slot] : NULL;
 }
 
-Value frame_variable(Eval *eval, const Frame *frame, int slot) {
+static Value bound_value(Eval *eval, const Frame *frame, int slot) {
     Value value = frame->variables->contents.items[slot];
     if (value.kind == VALUE_TRAP)
         flow_spring(eval, value.trap);
@@ -60,6 +60,11 @@ Value frame_variable(Eval *eval, const Frame *frame, int slot) {
                    arena_printf(eval->arena, "the variable '%s' has no value yet", name));
     }
     return value_is_set(value) ? value.maybe->value : value_none();
+}
+
+Value frame_variable(Eval *eval, const Frame *frame, int slot) {
+    Value value = bound_value(eval, frame, slot);
+    return value.kind == VALUE_CHOICE ? flow_choose(eval, value.choice) : value;
 }
 
 static void set_variable(Eval *eval, const Frame *frame, int slot, Value value) {

@@ -170,6 +170,28 @@ Contents *heap_touch(Eval *eval, Object *object) {
     return heap_save(eval, object);
 }
 
+/* Notes each source of `object` in `seen`, and gives the trap of a link to one in `wanted`. */
+static const Trap *descend(Eval *eval, Object *object, const Trap *trap, Map *seen,
+                           const Map *wanted) {
+    eval_check_depth(eval);
+    const Trap *found = map_get(wanted, object);
+    if (found || map_get(seen, object))
+        return found && trap->problem ? trap : found;
+    map_put(eval->arena, seen, object, trap);
+    for (const Alias *link = object->sources; link && !found; link = link->next)
+        found = descend(eval, link->object, trap->problem ? trap : link->trap, seen, wanted);
+    return found;
+}
+
+const Trap *heap_possible_alias(Eval *eval, Object *a, Object *b) {
+    static const Trap unlinked = {0};
+    Map of_a = {0};
+    if (!a->sources && !b->sources)
+        return NULL;
+    descend(eval, a, &unlinked, &of_a, &(Map){0});
+    return descend(eval, b, &unlinked, &(Map){0}, &of_a);
+}
+
 void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const Trap *trap) {
     join->sources =
         arena_copy(eval->arena, &(Alias){source, side, trap, join->sources}, sizeof(Alias));

@@ -53,6 +53,9 @@ Contents *heap_save(Eval *eval, Object *object);
  * then leaves the other with `trap` as its payload. */
 void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const struct Trap *trap);
 
+/* If only the run time knows whether two objects are one, the trap of a link between them. */
+const struct Trap *heap_possible_alias(Eval *eval, Object *a, Object *b);
+
 /* The contents, after springing such a trap. */
 const Contents *heap_read(Eval *eval, const Object *object);
 

@@ -1,5 +1,6 @@
 /* Operators, subscripts, lengths and truth, through the special methods of classes. */
 #include "frontend/builtins/builtins.h"
+#include "frontend/eval/module.h"
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 #include "frontend/tensor/tensor.h"
@@ -54,9 +55,28 @@ static Value dispatch(Eval *eval, AstOperator op, Value a, Value b) {
     return result;
 }
 
-static Value identical(Value a, Value b) {
+/* A join, or an item of a run, is an object of its own even where Python would have just one. */
+static void refuse_doubtful_identity(Eval *eval, Value a, Value b) {
+    const Frame *frame = eval->now.frame;
+    if (a.kind != b.kind || !value_is_object(a) || value_same(a, b) || !frame ||
+        frame->module->is_library)
+        return;
+    Object *first = a.kind == VALUE_TENSOR ? tensor_view(eval, a)->storage : a.object;
+    Object *second = a.kind == VALUE_TENSOR ? tensor_view(eval, b)->storage : b.object;
+    const Trap *link = first == second ? NULL : heap_possible_alias(eval, first, second);
+    bool are_items = a.kind == VALUE_TENSOR ? first == second && first->is_column
+                                            : first->read_only || second->read_only;
+    if (!link && !are_items)
+        return;
+    Trap trap = link ? *link : (Trap){0};
+    trap.problem = "only the run time knows whether these two are one object";
+    flow_spring(eval, &trap);
+}
+
+static Value identical(Eval *eval, Value a, Value b) {
+    refuse_doubtful_identity(eval, a, b);
     if (a.kind == VALUE_BOOL && b.kind == VALUE_RUNTIME_BOOL)
-        return identical(b, a);
+        return identical(eval, b, a);
     if (a.kind == VALUE_RUNTIME_BOOL && b.kind == VALUE_BOOL)
         return value_of_condition(b.integer ? a.size : size_not(a.size));
     return value_bool(value_same(a, b));
@@ -81,7 +101,7 @@ Value eval_binary(Eval *eval, AstOperator op, Value a, Value b) {
     case AST_IS_NOT: {
         bool are_ints = value_class(eval, a) == eval->classes[CLASS_INT] &&
                         value_class(eval, b) == eval->classes[CLASS_INT];
-        Value same = are_ints ? eval_binary(eval, AST_EQ, a, b) : identical(a, b);
+        Value same = are_ints ? eval_binary(eval, AST_EQ, a, b) : identical(eval, a, b);
         return op == AST_IS ? same : negation(eval, same);
     }
     case AST_IN: return contains(eval, b, a);

@@ -128,6 +128,11 @@ static Value part_of_run(Eval *eval, const Run *whole, Size start, Size count, i
     return run_value(eval, run);
 }
 
+static void push_run_part(Eval *eval, Parts *out, const Run *run, Size start, Size count) {
+    if (!size_is(count, 0))
+        VEC_PUSH(eval->arena, out, part_of_run(eval, run, start, count, 1));
+}
+
 /* All of a sequence as one run; VALUE_UNSET if its items are not of one kind. */
 static Value as_one_run(Eval *eval, Object *sequence, const char **why) {
     Values parts = parts_of(eval, sequence);
@@ -197,6 +202,36 @@ static Value search_parts(Eval *eval, void *data) {
     }
 }
 
+/* An item that is going to be changed leaves its run, and becomes an item of the sequence itself.
+ */
+static Value take_out(Eval *eval, Object *sequence, int at, Size position) {
+    Run run = *sequence->contents.items[at].run;
+    run.gives_away = true;
+    Value item = run_item(eval, &run, position);
+    heap_touch(eval, run.identity)->payload = (Value){
+        .kind = VALUE_TRAP, .trap = pattern_alias_trap(eval, run.trap ? *run.trap : (Trap){0})};
+    run.gives_away = false;
+    run.identity = run_new_identity(eval);
+    Size next = size_plus(position, 1);
+    Parts parts = {0};
+    push_run_part(eval, &parts, &run, eval_size(eval, 0), position);
+    VEC_PUSH(eval->arena, &parts, item);
+    push_run_part(eval, &parts, &run, next, size_sub(run.count, next));
+    contents_splice(eval, heap_save(eval, sequence), at, 1, parts.items, parts.count);
+    return item;
+}
+
+static Value item_of_run(Eval *eval, Object *sequence, int at, Size position) {
+    Run run = *sequence->contents.items[at].run;
+    if (!run.identity || run.identity->read_only || !eval->now.region)
+        return run_item(eval, &run, position);
+    uint64_t place = eval->trace = trace_mix(eval->trace, 5);
+    if (flow_lesson(eval, place))
+        return take_out(eval, sequence, at, position);
+    run.trap = flow_trap(eval, (Trap){place, 1, eval->heap.clock, NULL});
+    return run_item(eval, &run, position);
+}
+
 Value sequence_item(Eval *eval, Object *sequence, Size position) {
     enum { MOST_SEARCHED_PARTS = 8 };
     Values parts = parts_of(eval, sequence);
@@ -210,7 +245,7 @@ Value sequence_item(Eval *eval, Object *sequence, Size position) {
         eval_raise(eval, "IndexError", "the %s is empty", class_name(sequence->cls));
     int at = locate(eval, parts, &position);
     if (at >= 0)
-        return parts.items[at].kind == VALUE_RUN ? run_item(eval, parts.items[at].run, position)
+        return parts.items[at].kind == VALUE_RUN ? item_of_run(eval, sequence, at, position)
                                                  : parts.items[at];
     const char *why = NULL;
     Value run =
@@ -218,11 +253,6 @@ Value sequence_item(Eval *eval, Object *sequence, Size position) {
     if (value_is_set(run))
         return run_item(eval, run.run, position);
     return flow_region(eval, search_parts, &(Search){parts, position});
-}
-
-static void push_run_part(Eval *eval, Parts *out, const Run *run, Size start, Size count) {
-    if (!size_is(count, 0))
-        VEC_PUSH(eval->arena, out, part_of_run(eval, run, start, count, 1));
 }
 
 /* Cuts each part to [start, stop). False if it is not known whether some single item is in. */

@@ -15,6 +15,10 @@ typedef struct Run {
     Values columns;                /* tensors */
     Value getter;                  /* a callable, where there is no `element` */
     const struct Trap *trap;       /* might turn the run into known items; or NULL */
+    /* Stands for the identity of the lists, dicts and records among the items; or NULL. It goes
+     * stale when one of them is changed through another name. */
+    Object *identity;
+    bool gives_away; /* an item is not read again, so it may be changed */
 } Run;
 
 typedef struct {

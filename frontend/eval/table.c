@@ -111,13 +111,16 @@ static Value known_key(Eval *eval, Value key) {
 static Value readable(Eval *eval, Value item) {
     if (item.kind == VALUE_TRAP)
         flow_spring(eval, item.trap);
-    return item;
+    return item.kind == VALUE_CHOICE ? flow_choose(eval, item.choice) : item;
 }
 
-static const Contents *read_all(Eval *eval, const Object *table) {
+static const Contents *read_all(Eval *eval, Object *table) {
     const Contents *contents = heap_read(eval, table);
-    for (int i = 0; table->holds_attributes && i < contents->count; i++)
-        readable(eval, contents->items[i]);
+    for (int i = 0; table->holds_attributes && i < contents->count; i++) {
+        Value item = readable(eval, contents->items[i]);
+        if (!value_same(item, contents->items[i]))
+            heap_save(eval, table)->items[i] = item;
+    }
     return contents;
 }
 
@@ -183,7 +186,7 @@ Value table_remove(Eval *eval, Object *table, Value key) {
     return item;
 }
 
-Contents table_copy(Eval *eval, const Object *table) {
+Contents table_copy(Eval *eval, Object *table) {
     return contents_copy(eval, read_all(eval, table));
 }
 

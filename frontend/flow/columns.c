@@ -2,6 +2,9 @@
 #include "frontend/flow/pattern.h"
 #include "frontend/tensor/tensor.h"
 
+#define REPEATS                                                                                    \
+    "this list may hold one object several times, so its items cannot be changed in place"
+
 static int add_size_column(Eval *eval, Columns *columns, bool is_ragged_size) {
     VEC_PUSH(eval->arena, columns,
              (Column){{.dtype = DTYPE_I64}, -1, .is_ragged_size = is_ragged_size});
@@ -58,39 +61,46 @@ static bool add_columns(Eval *eval, const Pattern *pattern, Columns *columns) {
     return true;
 }
 
-/* The first column answers for the lists, dicts and records that the items were. */
-static void link_containers(Eval *eval, const Pattern *pattern, Object *storage, const Trap *trap) {
-    if (pattern->kind == PATTERN_OBJECT || pattern->kind == PATTERN_SEQUENCE)
-        pattern_link(eval, storage, pattern->sources, trap);
-    for (int i = 0; i < pattern->count; i++) {
-        if (pattern->children[i])
-            link_containers(eval, pattern->children[i], storage, trap);
+static void link_to_sources(Eval *eval, Object *object, const Origins *sources, const Trap *trap) {
+    pattern_link(eval, object, sources, trap);
+    Trap refusal = *trap;
+    refusal.problem = REPEATS;
+    for (int i = 0; sources && i < sources->count && !object->read_only; i++) {
+        if (sources->items[i].may_repeat)
+            object->read_only = flow_trap(eval, refusal);
     }
 }
 
-static void forbid_writes(Eval *eval, Object *storage, Trap trap) {
-    trap.problem =
-        "this list may hold one tensor several times, so its items cannot be changed in place";
-    storage->read_only = flow_trap(eval, trap);
+static void link_containers(Eval *eval, const Pattern *pattern, Object *identity,
+                            const Trap *trap) {
+    if (pattern->kind >= PATTERN_OBJECT)
+        link_to_sources(eval, identity, pattern->sources, trap);
+    for (int i = 0; i < pattern->count; i++) {
+        if (pattern->children[i])
+            link_containers(eval, pattern->children[i], identity, trap);
+    }
 }
 
 Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,
                          const Trap *trap) {
     Columns layout = columns_of(eval, element);
+    Run run = {count, eval_size(eval, 0), 1, element, {tensors, layout.count}, .trap = trap};
     for (int i = 0; trap && i < layout.count; i++) {
         Object *storage = tensor_view(eval, tensors[i])->storage;
-        pattern_link(eval, storage, layout.items[i].sources, trap);
         storage->is_column = true;
-        const Origins *sources = layout.items[i].sources;
-        for (int k = 0; sources && k < sources->count && !storage->read_only; k++) {
-            if (sources->items[k].may_repeat)
-                forbid_writes(eval, storage, *trap);
-        }
-        if (i == 0)
-            link_containers(eval, element, storage, trap);
+        link_to_sources(eval, storage, layout.items[i].sources, trap);
     }
-    return run_value(
-        eval, (Run){count, eval_size(eval, 0), 1, element, {tensors, layout.count}, .trap = trap});
+    if (trap && element->kind >= PATTERN_OBJECT) {
+        run.identity = run_new_identity(eval);
+        link_containers(eval, element, run.identity, trap);
+    }
+    return run_value(eval, run);
+}
+
+Object *run_new_identity(Eval *eval) {
+    Object *identity = heap_new(eval, VALUE_STORAGE, NULL);
+    identity->is_column = true;
+    return identity;
 }
 
 bool columns_fit(Eval *eval, const Pattern *element) {
@@ -180,10 +190,13 @@ Value columns_item(Eval *eval, const Run *run, Size position) {
     Values columns = run->columns;
     RowSupply row = {
         {row_size, row_tensor, NULL, NULL}, columns_of(eval, element), columns, 0, position};
+    if (run->identity)
+        heap_read(eval, run->identity);
     Value item = pattern_build(eval, element, &row.supply);
     Trap trap = run->trap ? *run->trap : (Trap){0};
     trap.problem = "a list or a record inside a list of run-time length cannot be changed in place";
-    forbid_changes(eval, element, item, flow_trap(eval, trap));
+    if (!run->gives_away)
+        forbid_changes(eval, element, item, flow_trap(eval, trap));
     if (item.kind != VALUE_MAYBE)
         return value_is_set(item) ? item : value_none();
     return flow_decide(eval, item.maybe->is_bound) ? item.maybe->value : value_none();
@@ -224,6 +237,8 @@ Value run_sample(Eval *eval, const Run *run) {
 /* Stacking items. */
 
 static IrValue *rows_of(Eval *eval, const Run *run, int column) {
+    if (run->identity)
+        heap_read(eval, run->identity);
     IrValue *x = tensor_read(eval, run->columns.items[column]);
     IrBuilder *builder = eval_builder(eval);
     IrType type = x->type;
@@ -292,8 +307,8 @@ bool run_is_stackable(Eval *eval, const Run *run) {
 /* The columns of a run, in a layout that may be wider than its own. */
 static IrValues run_columns(Eval *eval, const Pattern *element, const Columns *layout,
                             const Run *run) {
-    if (run->element->kind == PATTERN_SAME)
-        return item_columns(eval, element, layout, run->element->value, run->count);
+    if (run->columns.count == 0)
+        return item_columns(eval, element, layout, run_sample(eval, run), run->count);
     Columns own = columns_of(eval, run->element);
     IrValues columns = {0};
     if (element->kind == PATTERN_MAYBE && run->element->kind != PATTERN_MAYBE)
@@ -383,17 +398,22 @@ Value columns_repeat(Eval *eval, Value item, Size count) {
     Columns layout = columns_of(eval, element);
     Leaves leaves = pattern_flatten(eval, element, item);
     Value *columns = ARENA_ARRAY(eval->arena, Value, layout.count);
+    const Trap *refusal = flow_trap(eval, (Trap){.problem = REPEATS});
     for (int i = 0; i < layout.count; i++) {
         /* The rows are views of one tensor, as the items are one object. */
         Value row = tensor_wrap(eval, leaf_tensor(eval, &leaves.items[i]));
-        forbid_writes(eval, tensor_view(eval, row)->storage, (Trap){0});
+        tensor_view(eval, row)->storage->read_only = refusal;
         IrType type = column_type(eval, &layout.items[i], count);
         Size index[MAX_RANK] = {0};
         for (int k = 1; k < type.rank; k++)
             index[k - 1] = size_axis(&eval->module->sizes, k);
         columns[i] = tensor_index(eval, row, type.rank, type.shape, index);
     }
-    return columns_linked_run(eval, element, columns, count, pattern_alias_trap(eval, (Trap){0}));
+    Value run =
+        columns_linked_run(eval, element, columns, count, pattern_alias_trap(eval, (Trap){0}));
+    if (run.run->identity && value_is_object(item))
+        run.run->identity->read_only = refusal;
+    return run;
 }
 
 /* As after `items[t] += y`. */

@@ -25,6 +25,14 @@ typedef struct Maybe {
     Value otherwise; /* None or a known number; VALUE_UNSET if it is then unbound */
 } Maybe;
 
+typedef struct Choice {
+    Size position;
+    Values options;
+} Choice;
+
+/* Forks once for each option. */
+Value flow_choose(Eval *eval, const Choice *choice);
+
 /* A condition that holds here, since a branch was taken or a check has passed. */
 typedef struct Fact {
     Size condition;

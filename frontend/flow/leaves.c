@@ -120,6 +120,10 @@ static void flatten(const Flattener *flattener, const Pattern *pattern, Value va
                        value_is_set(value) ? value_size(flattener->eval, value) : NULL);
         break;
     case PATTERN_TENSOR: flatten_tensor(flattener, pattern, value); break;
+    case PATTERN_CHOICE:
+        flatten_extent(flattener, (Extent){.mode = EXTENT_VARYING},
+                       choice_position(flattener->eval, pattern->options, value));
+        break;
     case PATTERN_MAYBE: flatten_maybe(flattener, pattern, value); break;
     default: flatten_object(flattener, pattern, value_is_set(value) ? value.object : NULL); break;
     }
@@ -238,9 +242,11 @@ static Contents build_contents(Eval *eval, const Pattern *pattern, Supply *suppl
 static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
     Object *object = heap_new(eval, pattern->value.kind, pattern->value.object->cls);
     object->contents = build_contents(eval, pattern, supply);
-    if (pattern->kind == PATTERN_OBJECT && pattern->count > pattern->layout->count + 1)
+    if (pattern->kind == PATTERN_OBJECT && pattern->count > pattern->layout->count + 1) {
         object->attributes =
             pattern_build(eval, pattern->children[pattern->count - 1], supply).object;
+        object->attributes->holds_attributes = true;
+    }
     pattern_link(eval, object, pattern->sources, supply->trap);
     return value_object(object);
 }
@@ -266,6 +272,12 @@ Value pattern_build(Eval *eval, const Pattern *pattern, Supply *supply) {
         return is_bool ? value_of_condition(size) : value_of_size(size);
     }
     case PATTERN_TENSOR: return build_tensor(eval, pattern, supply);
+    case PATTERN_CHOICE: {
+        Size last = eval_size(eval, pattern->options.count - 1);
+        Choice choice = {supply->size(eval, supply, eval_size(eval, 0), last), pattern->options};
+        return (Value){.kind = VALUE_CHOICE,
+                       .choice = arena_copy(eval->arena, &choice, sizeof choice)};
+    }
     case PATTERN_MAYBE: return build_maybe(eval, pattern, supply);
     default: return build_object(eval, pattern, supply);
     }

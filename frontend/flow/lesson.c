@@ -53,6 +53,9 @@ int64_t flow_known(Eval *eval, Size size) {
     if (size_is_constant(size))
         return size->value;
     flow_prefer_known(eval, size);
+    if (size->kind == SIZE_SYMBOL && size->symbol->definition && size->symbol->definition->node)
+        eval_unsupported(eval,
+                         "an int must be known at compile time here, but depends on the data");
     Text text = {.arena = eval->arena};
     size_print(&text, size, NULL);
     eval_unsupported(

@@ -30,6 +30,7 @@ typedef enum {
     PATTERN_OBJECT,   /* like `value`: children for its items, then its payload and attributes */
     PATTERN_SEQUENCE, /* a list or tuple like `value`: `extent` items, each like child 0 */
     PATTERN_MAYBE,    /* a variable, bound if `extent` is 1, and then like child 0 */
+    PATTERN_CHOICE,   /* one of `options` */
 } PatternKind;
 
 typedef struct {
@@ -53,8 +54,9 @@ typedef struct Pattern {
     int count;
     Value otherwise;         /* of a maybe */
     const Changes *blank_in; /* the side of a fork whose value does not matter, or NULL */
-    const Contents *layout;  /* of an object: its keys */
-    Origins *sources;        /* the mutable objects that it has covered */
+    Values options;
+    const Contents *layout; /* of an object: its keys */
+    Origins *sources;       /* the mutable objects that it has covered */
 } Pattern;
 
 /* A pattern for the contents of each object that differs between states of the heap. */
@@ -80,6 +82,7 @@ typedef struct {
     Trap trap;              /* for a variable that conflicts */
 
     int depth;
+    bool beside_run, has_cut_run;
     bool in_items; /* of a sequence */
 
     /* What widening has come across. */
@@ -101,6 +104,10 @@ const Pattern *pattern_of_items(Join *join, const Pattern *element, Values parts
 
 /* Covers the side's heap too, or with `alone` only that. Sets `changed` if it did not already. */
 bool roots_widen(Join *join, Roots *roots, bool alone, bool *changed);
+
+/* choice.c */
+
+Size choice_position(Eval *eval, Values options, Value value);
 
 /* leaves.c */
 
@@ -173,6 +180,8 @@ Columns columns_of(Eval *eval, const Pattern *element);
 IrType column_type(Eval *eval, const Column *column, Size rows);
 IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
 Value columns_item(Eval *eval, const Run *run, Size position); /* by row of the columns */
+
+Object *run_new_identity(Eval *eval);
 
 /* A run of these columns. `trap` is for the aliases of what the items were; or NULL. */
 Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,

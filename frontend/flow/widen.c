@@ -68,6 +68,9 @@ static const char *describe(const Join *join, const Changes *heap, Value value) 
     if (value.kind == VALUE_DICT || value.kind == VALUE_TUPLE)
         return arena_printf(eval->arena, "a %s of %d", value_type_name(eval, value),
                             heap_contents(heap, value.object)->count);
+    if (value_is_object(value) && value.object->born == 0 && heap == join->side)
+        return arena_printf(eval->arena, "another object, of type %s",
+                            value_type_name(eval, value));
     return arena_printf(eval->arena, "a value of type %s", value_type_name(eval, value));
 }
 
@@ -82,12 +85,13 @@ static const Pattern *conflict(Join *join, const Pattern *pattern, Value value) 
 static bool may_repeat(const Join *join, const Origins *sources, Origin origin) {
     enum { MOST_COMPARED = 64 };
     const Object *storage = origin.object;
-    bool recurs = origin.side != 0 && !join->condition && !storage->is_column &&
+    bool recurs = origin.side != 0 && !join->condition && join->beside_run && !storage->is_column &&
                   (storage->born < join->epoch || storage->sources);
     for (int i = sources->count - 1; i >= 0 && !recurs; i--) {
         if (sources->items[i].side != origin.side)
             break;
-        recurs = sources->items[i].object == storage || sources->count - i > MOST_COMPARED;
+        recurs = (sources->items[i].object == storage && !join->has_cut_run) ||
+                 sources->count - i > MOST_COMPARED;
     }
     return recurs || storage->read_only;
 }
@@ -105,9 +109,10 @@ static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value
         return false;
     }
     Origin origin = {object, heap == join->base ? 0 : join->eval->heap.clock, false};
-    origin.may_repeat = view && join->in_items && may_repeat(join, pattern->sources, origin);
+    bool is_mutable = view || object->kind == VALUE_STORAGE ||
+                      (object->kind >= VALUE_LIST && object->kind <= VALUE_SET);
+    origin.may_repeat = is_mutable && join->in_items && may_repeat(join, pattern->sources, origin);
     const Origin *last = pattern->sources->count ? &VEC_LAST(pattern->sources) : NULL;
-    bool is_mutable = view || (object->kind >= VALUE_LIST && object->kind <= VALUE_SET);
     if (is_mutable &&
         (origin.may_repeat || !(last && last->object == object && last->side == origin.side)))
         VEC_PUSH(join->eval->arena, pattern->sources, origin);
@@ -207,7 +212,8 @@ static bool outlives_its_side(const Join *join, Value value) {
         return is_older(join, value);
     if (value.kind == VALUE_RUNTIME_BOOL || value.kind == VALUE_RUNTIME_INT)
         return join_is_outside(join, value.size);
-    return value.kind != VALUE_RUNTIME_FLOAT && value.kind != VALUE_VIEW && value.kind != VALUE_IR;
+    return value.kind != VALUE_CHOICE && value.kind != VALUE_RUNTIME_FLOAT &&
+           value.kind != VALUE_VIEW && value.kind != VALUE_IR;
 }
 
 static Extent loose_extent(const Join *join, Extent extent) {
@@ -235,6 +241,8 @@ static const Pattern *loosen_opened(Join *join, const Changes *heap, Pattern *pa
 
 const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value) {
     eval_spend(join->eval, 1);
+    if (value.kind == VALUE_CHOICE && !join->in_items)
+        return choice_widen(join, pattern_same(join->eval, value), value);
     if (outlives_its_side(join, value))
         return pattern_same(join->eval, value);
     bool can_open = value_is_integral(value) || has_elements(value) || is_structure(value);
@@ -310,6 +318,17 @@ const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value val
 
 /* Sequences. */
 
+/* Whether a run is what is left of an earlier one, after an item that was taken out of it. */
+static bool follows_its_start(const Contents *contents, int at) {
+    if (at < 2 || contents->items[at - 2].kind != VALUE_RUN)
+        return false;
+    const Run *start = contents->items[at - 2].run;
+    const Run *rest = contents->items[at].run;
+    return rest->columns.items == start->columns.items && rest->step == start->step &&
+           rest->start ==
+               size_add(start->start, size_times(size_plus(start->count, 1), start->step));
+}
+
 static const Pattern *cover_item(Join *join, const Pattern *element, Value item) {
     if (!element && item.kind != VALUE_MAYBE)
         return pattern_loosen(join, join->side, item);
@@ -326,6 +345,7 @@ static const Pattern *cover_items(Join *join, const Pattern *element, const Chan
     Join outer = *join;
     join->side = heap;
     join->in_items = true;
+    join->beside_run = contents_have_runs(contents);
     for (int i = 0; i < contents->count; i++) {
         Value part = contents->items[i];
         if (part.kind == VALUE_RUN && !run_is_stackable(join->eval, part.run)) {
@@ -334,7 +354,12 @@ static const Pattern *cover_items(Join *join, const Pattern *element, const Chan
             element = NULL;
         } else {
             Value item = part.kind == VALUE_RUN ? run_sample(join->eval, part.run) : part;
+            const Run *run = part.kind == VALUE_RUN ? part.run : NULL;
+            join->has_cut_run = run && follows_its_start(contents, i);
             element = cover_item(join, element, item);
+            if (element && element->sources && run && run->identity &&
+                !admit(join, element, heap, value_object(run->identity)))
+                element = NULL;
         }
         if (element && !columns_fit(join->eval, element)) {
             join->conflict = "the items of a list differ in more than one size";
@@ -345,6 +370,8 @@ static const Pattern *cover_items(Join *join, const Pattern *element, const Chan
     }
     join->side = outer.side;
     join->in_items = outer.in_items;
+    join->beside_run = outer.beside_run;
+    join->has_cut_run = outer.has_cut_run;
     return element;
 }
 
@@ -398,7 +425,15 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
     bool is_item = index < heap_contents(join->side, object)->count;
     if (value.kind == VALUE_TRAP && is_item)
         return pattern_trap(join, value.trap);
-    return object->kind == VALUE_FRAME && is_item
+    /* Within a step of a loop there is no way to go on once for each constant. */
+    bool is_named = is_item && (object->kind == VALUE_FRAME ||
+                                (object->kind == VALUE_DICT && object->holds_attributes));
+    if (is_named && join->condition && !join->strict && !join->in_items &&
+        pattern->kind == PATTERN_SAME && !value_same(pattern->value, value) &&
+        choice_admits(pattern->value) && choice_admits(value))
+        return choice_widen(join, pattern, value);
+    /* Between calls, no variable is taken for dead. */
+    return object->kind == VALUE_FRAME && is_item && (join->condition || join->index)
                ? variable_widen(join, pattern, value, object->as_frame, index)
                : pattern_widen(join, pattern, value);
 }
@@ -478,6 +513,9 @@ const Pattern *pattern_widen(Join *join, const Pattern *pattern, Value value) {
     eval_spend(join->eval, 1);
     if (pattern->kind == PATTERN_SAME && value_same(pattern->value, value))
         return pattern;
+    if (!join->in_items && (pattern->kind == PATTERN_CHOICE ||
+                            pattern->value.kind == VALUE_CHOICE || value.kind == VALUE_CHOICE))
+        return choice_widen(join, pattern, value);
     if (!can_join(join, pattern->value, value))
         return conflict(join, pattern, value);
     if (pattern->kind == PATTERN_SAME)

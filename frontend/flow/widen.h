@@ -33,6 +33,11 @@ const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value);
 const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
                                    Value otherwise);
 
+/* choice.c */
+
+bool choice_admits(Value value);
+const Pattern *choice_widen(Join *join, const Pattern *pattern, Value value);
+
 /* variable.c */
 
 /* A variable may be dead, so a conflict gives a trap, and counts only if that is read. */

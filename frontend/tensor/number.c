@@ -266,7 +266,7 @@ static Value integer_power(Eval *eval, Value base, Value exponent) {
     return number_item(eval, ir_cast(eval_builder(eval), whole, DTYPE_I64), NULL, NULL);
 }
 
-Value number_binary(Eval *eval, AstOperator op, Value a, Value b) {
+static Value operate(Eval *eval, AstOperator op, Value a, Value b) {
     if (is_float(a) || is_float(b) || op == AST_DIV)
         return float_binary(eval, op, a, b);
     Size x = value_size(eval, a);
@@ -291,6 +291,13 @@ Value number_binary(Eval *eval, AstOperator op, Value a, Value b) {
     case AST_MATMUL: return value_not_implemented();
     default: return compare_sizes(op, x, y);
     }
+}
+
+Value number_binary(Eval *eval, AstOperator op, Value a, Value b) {
+    Value result = operate(eval, op, a, b);
+    if (eval->module->sizes.overflowed)
+        eval_limit(eval, "this int may overflow 64 bits, or its formula is too complex");
+    return result;
 }
 
 Value number_unary(Eval *eval, AstOperator op, Value a) {

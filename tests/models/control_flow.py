@@ -540,6 +540,47 @@ def records_are_listed(x):
     return torch.stack([memory.h * memory.steps for memory in memories])
 
 
+def last_segment_is_extended(x):
+    segments = []
+    for t, frame in enumerate(x):
+        if frame.sum() < 0:
+            continue
+        if segments and segments[-1]["end"] == t - 1:
+            segments[-1]["end"] = t
+        else:
+            segments.append({"start": t, "end": t})
+    return [segment["end"] * 100 + segment["start"] for segment in segments]
+
+
+def each_row_has_a_list(x):
+    hypotheses = [[] for _ in range(x.size(1))]
+    for frame in x:
+        for b, token in enumerate(frame.argmax(-1).tolist()):
+            if token != 0:
+                hypotheses[b].append(token)
+    return torch.cat([torch.tensor([*tokens, -1]) for tokens in hypotheses])
+
+
+def records_are_changed(x):
+    memories = [Memory(frame * 2) for frame in x]
+    for t, memory in enumerate(memories):
+        memory.h = memory.h + t
+    return torch.stack([memory.h for memory in memories])
+
+
+def mode_is_a_string(x):
+    mode, total = "idle", x[0]
+    for frame in x:
+        if mode == "idle" and frame.sum() > 0:
+            mode = "rising"
+        elif mode == "rising" and frame.sum() < 0:
+            mode = "falling"
+        elif mode == "falling":
+            mode = "idle"
+        total = total * 0.5 + frame * len(mode)
+    return total, mode == "idle"
+
+
 def lists_alias(x):
     a = []
     b = a

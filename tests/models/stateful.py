@@ -152,6 +152,34 @@ class IsBothReplacedAndWritten(nn.Module):
         return self.h * 1
 
 
+class IsAStateMachine(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mode = "idle"
+
+    def forward(self, x):
+        for frame in x:
+            if frame.sum() > 1:
+                self.mode = "on" if self.mode == "idle" else "idle"
+        return x * len(self.mode)
+
+
+class KeepsAClosure(nn.Module):
+    def __init__(self):
+        super().__init__()
+        h = 0
+
+        def step(x):
+            nonlocal h
+            h = h * 0.5 + x.sum(0)
+            return h
+
+        self.step = step
+
+    def forward(self, x):
+        return self.step(x)
+
+
 class KeepsScratch(nn.Module):
     """Writes its attributes before it reads them."""
 
