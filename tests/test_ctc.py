@@ -142,6 +142,8 @@ def test_keras_loss_and_greedy_decoding(harness):
             ops.ctc_loss(y, x, counts, frames),
             ops.ctc_decode(x, frames),
             ops.ctc_decode(x, frames, merge_repeated=False, mask_index=None),
+            ops.ctc_decode(x, frames, mask_index=-1),
+            ops.ctc_loss([[1, 2], [3, 0]], x[:2], [2, 1], [9, 4]),
         )
     """
     data = {"y": integers(1, 3), "frames": integers(8, "T"), "counts": integers(1, 4)}

@@ -84,6 +84,33 @@ static FormatTensors read_file(Eval *eval, Weights weights) {
     return tensors;
 }
 
+static Value ask_library(Eval *eval, const char *function, const Value *arguments, int count) {
+    return eval_call_with(eval, eval_library_name(eval, "torch._loading", function), arguments,
+                          count);
+}
+
+static void size_lazy_layers(Eval *eval, Value model) {
+    if (!eval_truth(eval, ask_library(eval, "needs_shapes", &model, 1)))
+        return;
+    FormatTensors tensors = read_file(eval, list_weights(eval, model));
+    for (int i = 0; i < tensors.count; i++) {
+        const FormatTensor *found = &tensors.items[i];
+        Value shape = value_tuple(eval, NULL, 0);
+        for (int k = 0; k < found->rank; k++)
+            list_append(eval, shape.object, value_int(found->shape[k]));
+        ask_library(eval, "take_shape", (Value[]){model, value_str(eval, found->name), shape}, 3);
+    }
+}
+
+static Weight *find_weight(Eval *eval, const Map *by_name, const char *key) {
+    Weight *weight = map_get_string(by_name, key);
+    if (weight)
+        return weight;
+    Value older = value_str(eval, key);
+    Value newer = ask_library(eval, "newer_key", &older, 1);
+    return map_get_string(by_name, value_string(eval, newer)->bytes);
+}
+
 static bool fit(Eval *eval, FormatTensor *found, const FormatTensor *wanted) {
     /* PyTorch still loads the scalars that its oldest versions saved with shape [1]. */
     if (wanted->rank == 0 && found->rank == 1 && found->shape[0] == 1)
@@ -126,7 +153,7 @@ static void fill_from_file(Eval *eval, Value model, Weights weights) {
     for (int i = 0; i < tensors.count; i++) {
         FormatTensor *found = &tensors.items[i];
         const char *type = format_describe_type(arena, found);
-        Weight *weight = map_get_string(&by_name, found->name);
+        Weight *weight = find_weight(eval, &by_name, found->name);
         if (!weight) {
             if (extra.count == 0)
                 blame_absent_layer(eval, model, found->name);
@@ -186,6 +213,9 @@ static void bind(Eval *eval, Weight *weight) {
 }
 
 void weights_bind(Eval *eval, Value model) {
+    bool is_loaded = eval->options->weights && model_is_module(eval, model);
+    if (is_loaded)
+        size_lazy_layers(eval, model);
     Weights weights = list_weights(eval, model);
     size_t before = arena_footprint(eval->arena);
     if (eval->options->weights)
@@ -198,4 +228,6 @@ void weights_bind(Eval *eval, Value model) {
         if (value_is_set(weight->first->bound))
             tensor_rebind(eval, weight->tensor, weight->first->bound);
     }
+    if (is_loaded)
+        ask_library(eval, "run_hooks", &model, 1);
 }

@@ -21,7 +21,7 @@ static Size flatten_extent(const Flattener *flattener, Extent extent, Size actua
 static IrValue *elements_of(Eval *eval, Value value) {
     switch (value.kind) {
     case VALUE_UNSET: return NULL;
-    case VALUE_TENSOR: return tensor_read(eval, value);
+    case VALUE_TENSOR: return view_read(eval, tensor_view(eval, value));
     case VALUE_VIEW: return view_read(eval, value.view);
     case VALUE_IR: return setup_import(eval, value.ir);
     default: return number_tensor(eval, value, DTYPE_F64);

@@ -16,6 +16,7 @@ The evaluator relies on these names of the library:
   class, and each tensor has its own attribute dict.
 - Of a model that is a `torch.nn.Module`: `eval()`, `named_modules()`, and
   `state_dict(keep_vars=True)`, whose tensors are filled from the weight file.
+- The functions of `torch._loading`, which it calls before and after it fills them.
 
 A module's top level runs on demand, name by name, and `from a import b, c` is lazy for each name.
 A module-level `__getattr__` is honoured. A missing name of the library is reported as unsupported,
@@ -69,7 +70,10 @@ def is_contiguous(x: Tensor, /) -> bool:
     """Whether `x` is provably a row-major run of its storage."""
 
 def strides(x: Tensor, /) -> tuple[int, ...] | None:
-    """In elements of its storage; None after a reshape of something that is not contiguous."""
+    """In elements of its storage; None after a reshape that strides cannot describe."""
+
+def has_known_layout(x: Tensor, /) -> bool:
+    """False if the storage is an elementwise result that PyTorch may not make row-major."""
 
 # Sources.
 
@@ -99,7 +103,7 @@ def view(x: Tensor, shape: _Shape, index: Sequence[int], /) -> Tensor:
     """result[axis(0), axis(1), ...] = x[index]. The caller keeps the affine index in bounds."""
 
 def reshape(x: Tensor, shape: _Shape, /) -> Tensor:
-    """No -1. Aliases even where PyTorch would copy: see `is_contiguous`."""
+    """No -1. Aliases even where PyTorch would copy: see `strides`."""
 
 def alias(x: Tensor, cls: type[_T], /) -> _T:
     """Another object for the same view, without attributes; `cls` is Tensor or a subclass."""
@@ -123,6 +127,12 @@ def sequence(count: int, item: Callable[[int], _T], /) -> tuple[_T, ...]:
 
 def copy(x: Tensor, /) -> Tensor:
     """The same elements in storage of their own. Emits nothing."""
+
+def lay_out_like(new: Tensor, x: Tensor, /) -> Tensor:
+    """`new`, whose layout becomes unknown unless the axes of `x` are surely in memory order."""
+
+def may_share(new: Tensor, x: Tensor, /) -> Tensor:
+    """`new`, where PyTorch may give a view of `x`. To write one and read the other is an error."""
 
 def assign(x: Tensor, y: Tensor, /) -> None:
     """Writes `y`, of the same dtype, into the view `x`; `y` is broadcast."""

@@ -333,5 +333,9 @@ static const Native functions[] = {
     {0},
 };
 
-const Native *const prim_tables[] = {functions, prim_compute_functions, prim_list_functions,
-                                     prim_gradient_functions, NULL};
+const Native *const prim_tables[] = {functions,
+                                     prim_compute_functions,
+                                     prim_list_functions,
+                                     prim_gradient_functions,
+                                     prim_layout_functions,
+                                     NULL};

@@ -85,14 +85,21 @@ static Value pointwise(Eval *eval, const Arguments *arguments) {
     broadcast(eval, op, operands, count);
     IrBuilder *builder = eval_builder(eval);
     IrValue *result = ir_pointwise(builder, op, operands);
-    return tensor_result(eval,
-                         result->type.dtype == wide ? ir_cast(builder, result, dtype) : result);
+    Value tensor =
+        tensor_result(eval, result->type.dtype == wide ? ir_cast(builder, result, dtype) : result);
+    for (int i = 0; i < count; i++) {
+        if (given[i].kind == VALUE_TENSOR)
+            layout_inherit(eval, tensor, given[i]);
+    }
+    return tensor;
 }
 
 static Value cast(Eval *eval, const Arguments *arguments) {
     DType dtype = prim_dtype(eval, arguments->items[1]);
     IrValue *x = tensor_read(eval, arguments->items[0]);
-    return tensor_result(eval, ir_cast(eval_builder(eval), x, dtype));
+    Value tensor = tensor_result(eval, ir_cast(eval_builder(eval), x, dtype));
+    layout_inherit(eval, tensor, arguments->items[0]);
+    return tensor;
 }
 
 static Value reduce(Eval *eval, const Arguments *arguments) {

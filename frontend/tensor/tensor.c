@@ -76,11 +76,14 @@ IrValue *view_read(Eval *eval, const View *view) {
 }
 
 IrValue *tensor_read(Eval *eval, Value tensor) {
-    return view_read(eval, tensor_view(eval, tensor));
+    const View *view = tensor_view(eval, tensor);
+    layout_check_read(eval, view);
+    return view_read(eval, view);
 }
 
 static void view_write(Eval *eval, const View *view, IrValue *elements) {
     eval->tensor_work++;
+    layout_note_write(eval, view);
     for (; view->parent; view = view->parent) {
         const IrType *whole = &view->parent->type;
         if (!view->index) {
@@ -156,15 +159,43 @@ static void row_major_strides(Eval *eval, const IrType *type, Size *strides) {
     }
 }
 
+/* A reshape has strides if each of its axes lies within one evenly spaced run of the parent. */
+static bool reshaped_strides(Eval *eval, const View *view, const Size *outer, Size *strides) {
+    const Size *sizes = view->parent->type.shape;
+    int left = view->parent->type.rank;
+    Size one = eval_size(eval, 1);
+    Size step = one;
+    Size run = one;
+    Size covered = one;
+    for (int k = view->type.rank - 1; k >= 0; k--) {
+        if (size_proves_equal(covered, run)) {
+            while (left > 0 && size_is(sizes[left - 1], 1))
+                left--;
+            if (left > 0) {
+                step = outer[left - 1];
+                run = covered = one;
+            }
+            while (left > 0 && (size_is(sizes[left - 1], 1) ||
+                                size_proves_equal(outer[left - 1], size_mul(step, run))))
+                run = size_mul(run, sizes[--left]);
+        }
+        strides[k] = size_mul(step, covered);
+        covered = size_mul(covered, view->type.shape[k]);
+    }
+    return left == 0 || view->type.rank == 0;
+}
+
 bool view_strides(Eval *eval, const View *view, Size *strides) {
     eval_check_depth(eval);
-    if (!view->index) {
+    if (!view->parent) {
         row_major_strides(eval, &view->type, strides);
-        return !view->parent || view_is_contiguous(eval, view->parent);
+        return true;
     }
     Size outer[MAX_RANK];
     if (!view_strides(eval, view->parent, outer))
         return false;
+    if (!view->index)
+        return reshaped_strides(eval, view, outer, strides);
     Size offset = eval_size(eval, 0);
     for (int k = 0; k < view->parent->type.rank; k++)
         offset = size_add(offset, size_mul(outer[k], view->index[k]));

@@ -28,7 +28,7 @@ Value tensor_wrap(Eval *eval, IrValue *elements);
 Value tensor_result(Eval *eval, IrValue *elements);
 
 IrValue *tensor_read(Eval *eval, Value tensor);
-IrValue *view_read(Eval *eval, const View *view);
+IrValue *view_read(Eval *eval, const View *view);               /* without layout_check_read */
 void tensor_write(Eval *eval, Value tensor, IrValue *elements); /* of the tensor's own type */
 void tensor_rebind(Eval *eval, Value tensor, Value other);
 
@@ -45,6 +45,13 @@ IrValue *tensor_relabel(Eval *eval, IrValue *x, const Size *shape);
 
 /* "f32[T, 3]", with marks for the sizes that are not known. */
 const char *tensor_describe(Eval *eval, const IrType *type);
+
+/* layout.c: tensors that may or may not share their elements in PyTorch. */
+
+void layout_inherit(Eval *eval, Value result, Value operand); /* of an elementwise operation */
+void layout_note_write(Eval *eval, const View *view);
+void layout_check_read(Eval *eval, const View *view);
+extern const Native prim_layout_functions[];
 
 /* setup.c: tensors from __init__ and from the top level of modules. */
 

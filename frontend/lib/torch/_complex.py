@@ -45,8 +45,8 @@ def view_as_complex(input: Tensor) -> Tensor:
 
 
 def view_as_real(input: Tensor) -> Tensor:
-    """A copy, where PyTorch gives a view."""
-    return stack([input.real, imag(input)], -1)
+    pairs = stack([input.real, imag(input)], -1)
+    return _prim.may_share(_prim.may_share(pairs, input.real), imag(input))
 
 
 def real(input: Tensor) -> Tensor:
@@ -154,7 +154,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "abs": lambda z: hypot(z.real, z.imag),
     "angle": lambda z: atan2(z.imag, z.real),
     "sign": lambda z: z / z.abs().masked_fill(z == 0, 1),
-    "conj": lambda z: ComplexTensor(z.real, -z.imag),
+    "conj": lambda z: ComplexTensor(z.real, _prim.may_share(-z.imag, z.imag)),
     "adjoint": lambda z: z.mH,
     "eq": _equal,
     "ne": lambda a, b: ~_equal(a, b),

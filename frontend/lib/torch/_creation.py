@@ -6,7 +6,7 @@ import _prim
 
 from . import _dtype
 from ._checks import Shape, as_number, as_shape, require, require_option
-from ._device import strided
+from ._device import contiguous_format, strided
 from ._dtype import as_dtype
 from ._op import op
 from ._promotion import number_type
@@ -38,7 +38,7 @@ def part_type(kind: _dtype.dtype) -> _dtype.dtype:
 def convert(x: Tensor, kind: _dtype.dtype) -> Tensor:
     """`x` in storage of its own, with this type."""
     if not kind.is_complex:
-        return _prim.copy(_prim.cast(x.real, kind.code))
+        return _prim.cast(x.real, kind.code)
     real = convert(x.real, part_type(kind))
     return ComplexTensor(
         real, convert(x.imag, real.dtype) if x.dtype.is_complex else zeros_like(real)
@@ -73,8 +73,16 @@ def empty(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> T
     return finish(_prim.empty(as_shape("empty", sizes or [size]), kind.code), **options)
 
 
+def _laid_out_like(new: Tensor, x: Tensor, memory_format: Any) -> Tensor:
+    if memory_format == contiguous_format:
+        return new
+    _prim.lay_out_like(new.real, x.real)
+    return new
+
+
 def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None, **options: Any) -> Tensor:
-    return full(input.shape, fill_value, dtype=dtype or input.dtype, **options)
+    new = full(input.shape, fill_value, dtype=dtype or input.dtype, **options)
+    return _laid_out_like(new, input, options.get("memory_format"))
 
 
 def zeros_like(input: Tensor, **options: Any) -> Tensor:
@@ -86,7 +94,8 @@ def ones_like(input: Tensor, **options: Any) -> Tensor:
 
 
 def empty_like(input: Tensor, *, dtype: Any = None, **options: Any) -> Tensor:
-    return empty(input.shape, dtype=dtype or input.dtype, **options)
+    new = empty(input.shape, dtype=dtype or input.dtype, **options)
+    return _laid_out_like(new, input, options.get("memory_format"))
 
 
 @op
@@ -96,7 +105,7 @@ def fill(input: Tensor, value: Any) -> Tensor:
 
 @op
 def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
-    return _prim.copy(input)
+    return _laid_out_like(_prim.copy(input), input, memory_format)
 
 
 def _unwrapped(data: Any) -> Any:

@@ -19,6 +19,7 @@ from ._op import op
 from ._promotion import as_tensor_of, orderable
 from ._tensor import Tensor
 from ._views import atleast_1d, broadcast_tensors, movedim, strip
+from .autograd.grad_mode import no_grad
 
 # The modes of the kernels `put` and `scan`.
 ASSIGN, SUM, PRODUCT, MAXIMUM, MINIMUM, LOG_SUM_EXP = 0, 1, 2, 3, 4, 5
@@ -227,11 +228,13 @@ def embedding(
     sparse: bool = False,
 ) -> Tensor:
     require_rank("embedding", "the weight", weight, 2)
-    rows = take_rows("embedding", weight, input)
     if max_norm is not None:
-        # PyTorch also stores the shrunken rows, which a second lookup would leave as they are.
-        norms = rows.detach().norm(norm_type, -1, True)
-        rows = rows + rows.detach() * where(norms > max_norm, max_norm / (norms + 1e-7) - 1, 0)
+        with no_grad():
+            rows = take_rows("embedding", weight, input)
+            norms = rows.norm(norm_type, -1, True)
+            rows = where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
+            weight.copy_(put_rows("embedding", weight, input, rows, ASSIGN))
+    rows = take_rows("embedding", weight, input)
     if scale_grad_by_freq:
         counts = input.flatten().bincount(minlength=len(weight))[input][..., None]
         rows = rows.detach() + (rows - rows.detach()) / counts

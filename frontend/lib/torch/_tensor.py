@@ -124,8 +124,8 @@ class Tensor(autograd.Differentiable):
 
     def stride(self, dim: builtins.int | None = None) -> Any:
         strides = _prim.strides(self)
-        if strides is None:
-            return _prim.unsupported("stride is not supported on a view of this kind")
+        if strides is None or not _prim.has_known_layout(self):
+            return _prim.unsupported("stride: the layout is not known; call contiguous() first")
         return strides if dim is None else strides[dim]
 
     def __repr__(self) -> str:
@@ -205,7 +205,9 @@ class Tensor(autograd.Differentiable):
         return self
 
     def contiguous(self, memory_format: Any = None) -> Tensor:
-        return self if self.is_contiguous() else self.clone()
+        if not _prim.has_known_layout(self):
+            return _prim.may_share(_prim.copy(self), self)
+        return self if self.is_contiguous() else _prim.copy(self)
 
     def cfloat(self) -> Tensor:
         return self.to(_dtype.complex64)
@@ -401,6 +403,9 @@ class ComplexTensor(Tensor):
 
     def is_contiguous(self, memory_format: Any = None) -> bool:
         return self._real.is_contiguous()
+
+    def contiguous(self, memory_format: Any = None) -> Tensor:
+        return ComplexTensor(self._real.contiguous(), self._imag.contiguous())
 
     def __getitem__(self, index: Any) -> Tensor:
         return ComplexTensor(self._real[index], self._imag[index])

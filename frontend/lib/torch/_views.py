@@ -78,31 +78,22 @@ def view(input: Tensor, *shape: Any, size: Any = None) -> Tensor:
     )
 
 
-def _has_view(x: Tensor, shape: Shape) -> bool:
-    """Whether strides could describe the result: the axes that merge must be adjacent in memory."""
-    strides = _prim.strides(x)
-    if strides is None:
-        return False
-    runs: list[int] = []  # the lengths of the evenly spaced stretches of `x`
-    outer = None
-    for size, stride in zip(list(x.shape), list(strides), strict=True):
-        if not is_one(size):
-            joins = outer is not None and _prim.proves(outer == size * stride)
-            runs.append(runs.pop() * size if joins else size)
-            outer = stride
-    ends = [product(shape[:k]) for k in list(range(1, len(shape) + 1))]
-    return all(
-        [
-            any([_prim.proves(product(runs[:k]) == end) for end in ends])
-            for k in list(range(1, len(runs)))
-        ]
-    )
-
-
 def _reshaped(x: Tensor, shape: Shape) -> Tensor:
     """A view where PyTorch gives one, and otherwise a copy."""
-    return _prim.reshape(
-        x if _prim.is_contiguous(x) or _has_view(x, shape) else _prim.copy(x), shape
+    result = _prim.reshape(x, shape)
+    if not _prim.has_known_layout(x) and not _only_splits(x.shape, shape):
+        return _prim.lay_out_like(_prim.may_share(_prim.copy(result), x), x)
+    return _prim.copy(result) if _prim.strides(result) is None else result
+
+
+def _only_splits(own: Shape, shape: Shape) -> bool:
+    """Whether no axes merge, so that a reshape is a view in any layout."""
+    ends = [product(shape[:k]) for k in list(range(len(shape) + 1))]
+    return all(
+        [
+            any([_prim.proves(product(own[:k]) == end) for end in ends])
+            for k in list(range(len(own)))
+        ]
     )
 
 
@@ -281,8 +272,8 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
 def as_strided(
     input: Tensor, size: Shape, stride: Shape, storage_offset: int | None = None
 ) -> Tensor:
-    if not input.is_contiguous():
-        _prim.unsupported("as_strided is supported only on a contiguous tensor")
+    if not input.is_contiguous() or not _prim.has_known_layout(input):
+        _prim.unsupported("as_strided needs a contiguous tensor; call contiguous() first")
     first = last = storage_offset or 0
     size = as_shape("as_strided", [size])
     require(first >= 0, "as_strided: the offset {} is negative", first)

@@ -2,19 +2,23 @@
 
 from typing import Any
 
-from torch import Tensor, _ctc
+import _prim
+from torch import Tensor, _ctc, as_tensor
 from torch._checks import as_int, require, require_option
 
 
 def ctc_loss(
-    target: Tensor, output: Tensor, target_length: Any, output_length: Any, mask_index: int = 0
+    target: Any, output: Any, target_length: Any, output_length: Any, mask_index: int = 0
 ) -> Tensor:
-    log_probs = _ctc.real_scores("ctc_loss", "output", output, 3).log_softmax(2).transpose(0, 1)
-    return _ctc.ctc_loss(log_probs, target, output_length, target_length, mask_index, "none")
+    op = "ctc_loss"
+    log_probs = _ctc.real_scores(op, "output", as_tensor(output), 3).log_softmax(2).transpose(0, 1)
+    return _ctc.ctc_loss(
+        log_probs, as_tensor(target), output_length, target_length, mask_index, "none"
+    )
 
 
 def ctc_decode(
-    inputs: Tensor,
+    inputs: Any,
     sequence_lengths: Any,
     strategy: str = "greedy",
     beam_width: int = 100,
@@ -24,10 +28,13 @@ def ctc_decode(
 ) -> tuple[Tensor, ...]:
     op = "ctc_decode"
     require_option(op, "strategy", strategy, "greedy", "beam_search")
-    scores = _ctc.real_scores(op, "inputs", inputs, 3)
+    scores = _ctc.real_scores(op, "inputs", as_tensor(inputs), 3)
     batch, _, classes = scores.shape
     frames = _ctc.lengths(op, "sequence_lengths", sequence_lengths, batch)
-    blank = _ctc.checked_blank(op, classes - 1 if mask_index is None else mask_index, classes)
+    blank = as_int(classes - 1 if mask_index is None else mask_index)
+    # Greedy decoding only compares the blank with each label, so a negative one drops nothing.
+    if not (strategy == "greedy" and _prim.proves(blank < 0)):
+        _ctc.checked_blank(op, blank, classes)
     if strategy == "greedy":
         paths, totals = _ctc.greedy_decode(op, scores, frames, blank, merge_repeated)
         return paths.unsqueeze(0), -totals.unsqueeze(1)

@@ -7,6 +7,7 @@ from ..._tensor import Tensor
 from .. import functional as F
 from .. import init
 from ..parameter import blank
+from .lazy import LazyModuleMixin
 from .module import Module
 
 
@@ -94,3 +95,22 @@ class BatchNorm3d(_BatchNorm):
 
 class SyncBatchNorm(_BatchNorm):
     pass
+
+
+class _LazyNorm(LazyModuleMixin):
+    _width_name = "num_features"
+
+    def _saved_width(self, name: str, shape: tuple[int, ...]) -> int | None:
+        return shape[0] if len(shape) == 1 and name != "num_batches_tracked" else None
+
+
+class LazyBatchNorm1d(_LazyNorm, BatchNorm1d):
+    cls_to_become = BatchNorm1d
+
+
+class LazyBatchNorm2d(_LazyNorm, BatchNorm2d):
+    cls_to_become = BatchNorm2d
+
+
+class LazyBatchNorm3d(_LazyNorm, BatchNorm3d):
+    cls_to_become = BatchNorm3d

@@ -7,6 +7,7 @@ from ..._tensor import Tensor
 from .. import functional as F
 from .. import init
 from ..parameter import blank
+from .lazy import LazyModuleMixin
 from .module import Module
 
 
@@ -171,3 +172,40 @@ class ConvTranspose2d(_ConvTransposeNd):
 
 class ConvTranspose3d(_ConvTransposeNd):
     _rank = 3
+
+
+class _LazyConv(LazyModuleMixin):
+    _width_name = "in_channels"
+
+    def __init__(self: Any, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._input_axis = -1 - self._rank
+
+    def _saved_width(self: Any, name: str, shape: tuple[int, ...]) -> int | None:
+        if name != "weight" or len(shape) < 2:
+            return None
+        return shape[0] if self.transposed else shape[1] * self.groups
+
+
+class LazyConv1d(_LazyConv, Conv1d):
+    cls_to_become = Conv1d
+
+
+class LazyConv2d(_LazyConv, Conv2d):
+    cls_to_become = Conv2d
+
+
+class LazyConv3d(_LazyConv, Conv3d):
+    cls_to_become = Conv3d
+
+
+class LazyConvTranspose1d(_LazyConv, ConvTranspose1d):
+    cls_to_become = ConvTranspose1d
+
+
+class LazyConvTranspose2d(_LazyConv, ConvTranspose2d):
+    cls_to_become = ConvTranspose2d
+
+
+class LazyConvTranspose3d(_LazyConv, ConvTranspose3d):
+    cls_to_become = ConvTranspose3d

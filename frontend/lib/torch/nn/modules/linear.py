@@ -6,6 +6,7 @@ from ..._tensor import Tensor
 from .. import functional as F
 from .. import init
 from ..parameter import blank
+from .lazy import LazyModuleMixin
 from .module import Module
 
 
@@ -73,3 +74,11 @@ class Bilinear(Module):
 
     def forward(self, input1: Tensor, input2: Tensor) -> Tensor:
         return F.bilinear(input1, input2, self.weight, self.bias)
+
+
+class LazyLinear(LazyModuleMixin, Linear):
+    cls_to_become = Linear
+    _width_name, _input_axis = "in_features", -1
+
+    def _saved_width(self, name: str, shape: tuple[int, ...]) -> int | None:
+        return shape[1] if name == "weight" and len(shape) == 2 else None

@@ -7,10 +7,11 @@ that an assignment in a method is state like any other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ... import _dtype
 from ..._tensor import Tensor
+from ...autograd.grad_mode import no_grad
 from ..parameter import Buffer, Parameter
 
 
@@ -100,6 +101,29 @@ def _is_persistent(module: Module, name: str, buffer: Tensor) -> bool:
     return module._persistence[name] if name in module._persistence else buffer.persistent
 
 
+def _saved(module: Module) -> list[tuple[str, Tensor]]:
+    buffers = [(name, x) for name, x in module._buffers.items() if _is_persistent(module, name, x)]
+    return module._parameters.items() + buffers
+
+
+class _IncompatibleKeys(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
+
+
+def _load(
+    module: Module, state: dict[str, Tensor], prefix: str, keys: Any, errors: list[str]
+) -> None:
+    module._load_from_state_dict(state, prefix, {"version": module._version}, True, *keys, errors)
+    for name, child in module._modules.items():
+        inner = prefix + name + "."
+        _load(
+            child, {key: state[key] for key in state if key.startswith(inner)}, inner, keys, errors
+        )
+    for hook in module._after_load:
+        hook(module, keys)
+
+
 def _walk(module: Module, prefix: str, path: tuple[int, ...] = ()) -> list[tuple[str, Module]]:
     """Every module under each of its names. A link back to an ancestor is not followed."""
     found = [(prefix, module)]
@@ -129,6 +153,7 @@ class Module:
     # A subclass may use any name that PyTorch leaves free, so the helpers are functions.
 
     forward: Callable[..., Any]
+    _version = 1
 
     def __init__(self) -> None:
         self.training = True
@@ -138,6 +163,8 @@ class Module:
         self._before_forward: list[Callable[..., Any]] = []
         self._after_forward: list[Callable[..., Any]] = []
         self._after_state_dict: list[Callable[..., Any]] = []
+        self._before_load: list[Callable[..., Any]] = []
+        self._after_load: list[Callable[..., Any]] = []
 
     def __getattr__(self, name: str) -> Any:
         if "_derived" not in vars(self):
@@ -199,12 +226,20 @@ class Module:
     def register_state_dict_post_hook(self, hook: Any) -> _HookHandle:
         return _HookHandle(self._after_state_dict, hook, False)
 
-    def register_load_state_dict_pre_hook(self, hook: Any, with_module: bool = True) -> _HookHandle:
-        """Never runs: a weight file must hold the keys that `state_dict` gives."""
-        return _HookHandle([], hook, False)
+    def register_load_state_dict_pre_hook(self, hook: Any) -> _HookHandle:
+        return _HookHandle(self._before_load, hook, False)
+
+    def _register_load_state_dict_pre_hook(
+        self, hook: Any, with_module: bool = False
+    ) -> _HookHandle:
+        return self.register_load_state_dict_pre_hook(
+            hook if with_module else lambda module, *args: hook(*args)
+        )
+
+    def register_load_state_dict_post_hook(self, hook: Any) -> _HookHandle:
+        return _HookHandle(self._after_load, hook, False)
 
     _register_state_dict_hook = register_state_dict_post_hook
-    _register_load_state_dict_pre_hook = register_load_state_dict_pre_hook
 
     def register_full_backward_hook(self, hook: Any, prepend: bool = False) -> None:
         raise NotImplementedError("backward hooks on modules are not supported")
@@ -280,9 +315,7 @@ class Module:
     def _save_to_state_dict(
         self, destination: dict[str, Tensor], prefix: str, keep_vars: bool
     ) -> None:
-        saved = self._parameters.items()
-        saved += [(name, x) for name, x in self._buffers.items() if _is_persistent(self, name, x)]
-        for name, value in saved:
+        for name, value in _saved(self):
             destination[prefix + name] = value if keep_vars else value.detach()
 
     def state_dict(
@@ -297,15 +330,46 @@ class Module:
             found = found if changed is None else changed
         return found
 
-    def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True) -> None:
-        own = self.state_dict()
-        missing = [name for name in own if name not in state_dict]
-        extra = [name for name in state_dict if name not in own]
-        if strict and (missing or extra):
-            raise RuntimeError(f"load_state_dict: missing keys {missing}, unexpected keys {extra}")
-        for name, value in own.items():
-            if name in state_dict:
-                value.copy_(state_dict[name])
+    def _load_from_state_dict(
+        self,
+        state_dict: dict[str, Tensor],
+        prefix: str,
+        local_metadata: dict[str, Any],
+        strict: bool,
+        missing_keys: list[str],
+        unexpected_keys: list[str],
+        error_msgs: list[str],
+    ) -> None:
+        reports = (missing_keys, unexpected_keys, error_msgs)
+        for hook in self._before_load:
+            hook(self, state_dict, prefix, local_metadata, strict, *reports)
+        own = {prefix + name: value for name, value in _saved(self)}
+        for key, value in own.items():
+            if key not in state_dict:
+                missing_keys.append(key)
+            elif state_dict[key].shape != value.shape:
+                error_msgs.append(f"{key} is {state_dict[key].shape}, but must be {value.shape}")
+            else:
+                with no_grad():
+                    value.copy_(state_dict[key])
+        children = tuple([prefix + name + "." for name in self._modules])
+        for key in state_dict:
+            if key.startswith(prefix) and key not in own and not key.startswith(children):
+                unexpected_keys.append(key)
+
+    def load_state_dict(
+        self, state_dict: dict[str, Tensor], strict: bool = True, assign: bool = False
+    ) -> _IncompatibleKeys:
+        if assign:
+            raise NotImplementedError("load_state_dict: assign=True is not supported")
+        keys = _IncompatibleKeys([], [])
+        errors: list[str] = []
+        _load(self, dict(state_dict), "", keys, errors)
+        if strict and (keys[0] or keys[1]):
+            errors.append(f"missing keys {keys[0]}, unexpected keys {keys[1]}")
+        if errors:
+            raise RuntimeError("load_state_dict: " + "; ".join(errors))
+        return keys
 
     # Modes and types.
 
