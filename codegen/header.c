@@ -30,7 +30,7 @@ static const char opening[] =
     "int @_create(@_instance **instance, @_error *error);\n\n"
     "/* Ends the instance's threads and frees it. Accepts NULL. */\n"
     "void @_destroy(@_instance *instance);\n\n"
-    "/* Goes back to the first state, without allocating. */\n"
+    "/* Goes back to the first state, without allocating. Accepts NULL. */\n"
     "void @_reset(@_instance *instance);\n\n"
     "/* Gives `to` the state of `from`. */\n"
     "int @_copy(@_instance *to, const @_instance *from, @_error *error);\n\n"
@@ -79,7 +79,7 @@ static const char common_definitions[] =
 static const char state_definition[] =
     "int @_state(const @_instance *instance, int index, @_tensor *state, @_error *error) {\n"
     "    RnncTensor tensor;\n"
-    "    int status = rt_state((const RnncInstance *)instance, index, &tensor,\n"
+    "    int status = rt_state((const RnncInstance *)instance, index, state ? &tensor : 0,\n"
     "                          (RnncError *)error);\n"
     "    if (status == 0) {\n"
     "        state->data = tensor.data;\n"
@@ -224,6 +224,25 @@ static void print_shapes(Text *out, const InterfaceMethod *method, bool data_dep
     }
 }
 
+static void print_null_check(Text *out, const char *parameter) {
+    text_printf(out,
+                "    if (!%s) return rt_null_argument((RnncError *)error, \"argument '%s'\");\n",
+                parameter, parameter);
+}
+
+/* Checks the pointers that print_shapes writes through, before the call can change any state. */
+static void print_null_checks(Text *out, const InterfaceMethod *method, bool data_dependent) {
+    for (int i = 0; i < method->info->output_count; i++) {
+        const RnncPort *port = &method->info->outputs[i];
+        if (port->is_data_dependent != data_dependent)
+            continue;
+        if (data_dependent)
+            print_null_check(out, method->outputs[i]);
+        if (port->rank > 0)
+            print_null_check(out, method->shapes[i]);
+    }
+}
+
 static void define(Text *out, const Interface *interface, int index, InterfaceFunction function) {
     const InterfaceMethod *method = &interface->methods[index];
     interface_print_prototype(out, interface, method, function);
@@ -232,6 +251,7 @@ static void define(Text *out, const Interface *interface, int index, InterfaceFu
     if (function == INTERFACE_RESERVE) {
         print_runtime_call(out, "rt_reserve_call", index, false);
     } else {
+        print_null_checks(out, method, function == INTERFACE_CALL);
         text_printf(out, "    RnncTensor _outputs[%d];\n", method->info->output_count + 1);
         print_runtime_call(out, "rt_result_shapes", index, true);
         if (function == INTERFACE_CALL) {

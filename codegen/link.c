@@ -116,7 +116,8 @@ static void print_weights(Text *out, const Target *target) {
 static bool write_source(const Linker *linker, const Interface *interface) {
     const LinkRequest *request = linker->request;
     Text source = {.arena = linker->arena};
-    text_append(&source, "#include \"runtime/program.h\"\n"
+    text_append(&source, "#include \"runtime/error.h\"\n"
+                         "#include \"runtime/program.h\"\n"
                          "#pragma GCC visibility push(default)\n"
                          "#include \"model.h\"\n"
                          "#pragma GCC visibility pop\n");

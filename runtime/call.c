@@ -106,26 +106,56 @@ RnncStatus rt_grow_workspace(RnncInstance *instance, const RtMethod *method, int
 
 /* The call. */
 
-static bool lacks_data(const RnncTensor *tensor) {
-    return !tensor->data && rt_size_bytes(1, tensor->rank, tensor->shape) != 0;
+/* The tensor fits its port, so its size is valid. */
+static RtExtent extent_of(const RnncTensor *tensor, const RnncPort *port) {
+    uintptr_t start = (uintptr_t)tensor->data, bytes = (uintptr_t)dtype_bytes((DType)port->type);
+    for (int axis = 0; axis < port->rank; axis++)
+        bytes *= (uintptr_t)tensor->shape[axis];
+    return (RtExtent){start, start + bytes, port->name};
+}
+
+static bool lacks_data(RtExtent extent) {
+    return extent.start == 0 && extent.end != 0;
+}
+
+/* The index of the first of `others` that shares a byte with `extent`, or -1. */
+static int find_overlap(RtExtent extent, const RtExtent *others, int count) {
+    for (int index = 0; index < count; index++) {
+        const RtExtent *other = &others[index];
+        uintptr_t start = extent.start > other->start ? extent.start : other->start;
+        uintptr_t end = extent.end < other->end ? extent.end : other->end;
+        if (start < end)
+            return index;
+    }
+    return -1;
 }
 
 static RnncStatus bind_data(RnncInstance *instance, const RnncMethod *signature,
                             const RnncTensor *inputs, const RnncTensor *outputs, RnncError *error) {
     /* An empty tensor gets some address, so that no code has to think about NULL. */
     void *nowhere = instance->workspace.data;
+    RtExtent *extents = instance->extents;
+    int count = 0;
     for (int index = 0; index < signature->input_count; index++) {
-        if (lacks_data(&inputs[index]))
-            return rt_error(error, RNNC_ERROR_ARGUMENT, "input '%s' has no data",
-                            signature->inputs[index].name);
+        RtExtent extent = extent_of(&inputs[index], &signature->inputs[index]);
+        if (lacks_data(extent))
+            return rt_error(error, RNNC_ERROR_ARGUMENT, "input '%s' has no data", extent.name);
+        extents[count++] = extent;
         instance->inputs[index] = inputs[index].data ? inputs[index].data : nowhere;
     }
     for (int index = 0; index < signature->output_count; index++) {
         if (signature->outputs[index].is_data_dependent)
             continue;
-        if (lacks_data(&outputs[index]))
-            return rt_error(error, RNNC_ERROR_ARGUMENT, "output '%s' has no buffer",
-                            signature->outputs[index].name);
+        RtExtent extent = extent_of(&outputs[index], &signature->outputs[index]);
+        if (lacks_data(extent))
+            return rt_error(error, RNNC_ERROR_ARGUMENT, "output '%s' has no buffer", extent.name);
+        int other = find_overlap(extent, extents, count);
+        if (other >= 0)
+            return rt_error(error, RNNC_ERROR_ARGUMENT,
+                            "output '%s' overlaps %s '%s'; give it a buffer of its own",
+                            extent.name, other < signature->input_count ? "input" : "output",
+                            extents[other].name);
+        extents[count++] = extent;
         instance->outputs[index] = outputs[index].data ? outputs[index].data : nowhere;
     }
     return RNNC_OK;

@@ -30,3 +30,7 @@ RnncStatus rt_error(RnncError *error, RnncStatus status, const char *format, ...
 RnncStatus rt_out_of_memory(RnncError *error) {
     return rt_error(error, RNNC_ERROR_MEMORY, "out of memory");
 }
+
+RnncStatus rt_null_argument(RnncError *error, const char *what) {
+    return rt_error(error, RNNC_ERROR_ARGUMENT, "the %s is NULL", what);
+}

@@ -17,5 +17,6 @@ void rt_error_append_list(RnncError *error, const char *format, va_list argument
     __attribute__((format(printf, 2, 0)));
 
 RnncStatus rt_out_of_memory(RnncError *error);
+RnncStatus rt_null_argument(RnncError *error, const char *what);
 
 #endif

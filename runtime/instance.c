@@ -54,8 +54,10 @@ static bool allocate(RnncInstance *instance) {
     instance->sizes = calloc(sizes, sizeof(*instance->sizes));
     instance->inputs = calloc(ports, sizeof(*instance->inputs));
     instance->outputs = calloc(ports, sizeof(*instance->outputs));
+    instance->extents = calloc(ports, 2 * sizeof(*instance->extents));
     instance->heap = calloc(larger(program->heap_count, 1), sizeof(*instance->heap));
-    if (!instance->sizes || !instance->inputs || !instance->outputs || !instance->heap)
+    if (!instance->sizes || !instance->inputs || !instance->outputs || !instance->extents ||
+        !instance->heap)
         return false;
 
     /* Buffers never shrink, so either of a pair can always take the first value again. */
@@ -104,10 +106,13 @@ void rt_destroy(RnncInstance *instance) {
     free(instance->sizes);
     free(instance->inputs);
     free(instance->outputs);
+    free(instance->extents);
     free(instance);
 }
 
 void rt_reset(RnncInstance *instance) {
+    if (!instance)
+        return;
     const RtProgram *program = instance->program;
     for (int state = 0; state < program->info.state_count; state++) {
         const RtState *first = &program->states[state];
@@ -116,7 +121,9 @@ void rt_reset(RnncInstance *instance) {
 }
 
 RnncStatus rt_copy(RnncInstance *to, const RnncInstance *from, RnncError *error) {
-    if (!from || to->descriptor != from->descriptor)
+    if (!to || !from)
+        return rt_null_argument(error, "instance");
+    if (to->descriptor != from->descriptor)
         return rt_error(error, RNNC_ERROR_ARGUMENT,
                         "state can be copied only between instances of one model");
     if (to == from)
@@ -135,6 +142,8 @@ RnncStatus rt_copy(RnncInstance *to, const RnncInstance *from, RnncError *error)
 }
 
 RnncStatus rt_set_threads(RnncInstance *instance, int threads, RnncError *error) {
+    if (!instance)
+        return rt_null_argument(error, "instance");
     if (threads < 1 || threads > MAX_THREADS)
         return rt_error(error, RNNC_ERROR_ARGUMENT,
                         "the number of threads must be from 1 to %d, not %d", MAX_THREADS, threads);
@@ -150,6 +159,8 @@ RnncStatus rt_set_threads(RnncInstance *instance, int threads, RnncError *error)
 }
 
 RnncStatus rt_state(const RnncInstance *instance, int index, RnncTensor *state, RnncError *error) {
+    if (!instance)
+        return rt_null_argument(error, "instance");
     const RnncInfo *info = &instance->program->info;
     if (index < 0 || index >= info->state_count)
         return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no state %d; the model has %d", index,

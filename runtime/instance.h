@@ -6,6 +6,12 @@
 #include "runtime/pool.h"
 #include "runtime/program.h"
 
+/* The addresses that a caller's tensor occupies. */
+typedef struct {
+    uintptr_t start, end;
+    const char *name;
+} RtExtent;
+
 struct RnncInstance {
     /* Part of the ABI: the public functions find their twins through this first member. */
     const RnncDescriptor *descriptor;
@@ -19,6 +25,7 @@ struct RnncInstance {
     int64_t *sizes;
     const void **inputs;
     void **outputs;
+    RtExtent *extents; /* of the inputs and the outputs together */
     RnncError *error;
     RnncStatus status;
     volatile int64_t at; /* a site, or -1 */

@@ -30,17 +30,13 @@ size_t rnnc_tensor_bytes(const RnncTensor *tensor) {
     return bytes < 0 ? SIZE_MAX : (size_t)bytes;
 }
 
-static RnncStatus missing(RnncError *error, const char *what) {
-    return rt_error(error, RNNC_ERROR_ARGUMENT, "the %s is NULL", what);
-}
-
 RnncStatus rnnc_model_from_descriptor(const RnncDescriptor *descriptor, RnncModel **model,
                                       RnncError *error) {
     if (!model)
-        return missing(error, "place for the model");
+        return rt_null_argument(error, "place for the model");
     *model = NULL;
     if (!descriptor)
-        return missing(error, "descriptor");
+        return rt_null_argument(error, "descriptor");
     if (descriptor->abi_version != RNNC_ABI_VERSION)
         return rt_error(error, RNNC_ERROR_UNSUPPORTED,
                         "the model has ABI version %d, but this runtime reads version %d",
@@ -89,7 +85,7 @@ static const RnncDescriptor *descriptor_of(const RnncInstance *instance) {
 
 RnncStatus rnnc_instance_create(const RnncModel *model, RnncInstance **instance, RnncError *error) {
     if (!model)
-        return missing(error, "model");
+        return rt_null_argument(error, "model");
     return model->descriptor->create(model->descriptor->context, instance, error);
 }
 
@@ -105,41 +101,41 @@ void rnnc_instance_reset(RnncInstance *instance) {
 
 RnncStatus rnnc_instance_copy(RnncInstance *to, const RnncInstance *from, RnncError *error) {
     if (!to)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(to)->copy(to, from, error);
 }
 
 RnncStatus rnnc_instance_set_threads(RnncInstance *instance, int threads, RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->set_threads(instance, threads, error);
 }
 
 RnncStatus rnnc_instance_state(const RnncInstance *instance, int index, RnncTensor *state,
                                RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->state(instance, index, state, error);
 }
 
 RnncStatus rnnc_result_shapes(RnncInstance *instance, int method, const RnncTensor *inputs,
                               RnncTensor *outputs, RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->result_shapes(instance, method, inputs, outputs, error);
 }
 
 RnncStatus rnnc_reserve(RnncInstance *instance, int method, const RnncTensor *inputs,
                         RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->reserve(instance, method, inputs, error);
 }
 
 RnncStatus rnnc_call(RnncInstance *instance, int method, const RnncTensor *inputs,
                      RnncTensor *outputs, RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->call(instance, method, inputs, outputs, error);
 }
 
@@ -147,7 +143,7 @@ RnncStatus rnnc_profile(RnncInstance *instance, int method, const RnncTensor *in
                         RnncTensor *outputs, double seconds, RnncProfileReport *report, void *data,
                         RnncError *error) {
     if (!instance)
-        return missing(error, "instance");
+        return rt_null_argument(error, "instance");
     return descriptor_of(instance)->profile(instance, method, inputs, outputs, seconds, report,
                                             data, error);
 }

@@ -67,6 +67,8 @@ static void report_lines(Tally *tallies, int count, RnncProfileReport *report, v
 RnncStatus rt_profile(RnncInstance *instance, int method, const RnncTensor *inputs,
                       RnncTensor *outputs, double seconds, RnncProfileReport *report, void *data,
                       RnncError *error) {
+    if (!instance)
+        return rt_null_argument(error, "instance");
     const RtProgram *program = instance->program;
     if (!program->stores_sites)
         return rt_error(error, RNNC_ERROR_UNSUPPORTED, "the model was not compiled for profiling");

@@ -125,6 +125,8 @@ static RnncStatus check_requirements(const RtProgram *program, const RtMethod *m
 
 RnncStatus rt_bind_inputs(RnncInstance *instance, int method, const RnncTensor *inputs,
                           RnncError *error) {
+    if (!instance)
+        return rt_null_argument(error, "instance");
     const RtProgram *program = instance->program;
     if (method < 0 || method >= program->info.method_count)
         return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no method %d; the model has %d",

@@ -151,7 +151,8 @@ RNNC_API RnncStatus rnnc_instance_create(const RnncModel *model, RnncInstance **
 /* Ends the instance's threads and frees it. Accepts NULL. */
 RNNC_API void rnnc_instance_destroy(RnncInstance *instance);
 
-/* Goes back to the model's first state. It keeps its memory, and allocates nothing. */
+/* Goes back to the model's first state. It keeps its memory, and allocates nothing. Accepts NULL.
+ */
 RNNC_API void rnnc_instance_reset(RnncInstance *instance);
 
 /* Gives `to` the state of `from`, which must be an instance of the same model. */
