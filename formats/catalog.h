@@ -20,11 +20,13 @@ typedef struct {
     int first, end;
 } CatalogGroup;
 
+typedef VEC(CatalogGroup) CatalogGroups;
+
 typedef struct {
     FormatReader *reader;
     VEC(CatalogEntry) entries;
-    VEC(CatalogGroup) groups; /* only those with entries; inner ones come first */
-    const Pickle *module;     /* a whole pickled module that was met, or NULL */
+    CatalogGroups groups; /* only those with entries; inner ones come first */
+    const Pickle *module; /* a whole pickled module that was met, or NULL */
     int steps;
 } Catalog;
 

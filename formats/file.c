@@ -13,11 +13,12 @@
 
 enum { STREAM_BLOCK_BYTES = 16 << 10, MOST_NAME_ATTEMPTS = 1000 };
 
+static const char open_files[] = "/proc/self/fd";
+
 struct FormatOutput {
-    const char *path; /* as the caller spells it */
-    const char
-        *target;       /* what commit replaces; NULL if there is nothing to replace, or no longer */
-    const char *draft; /* where the contents go */
+    const char *path;   /* as the caller spells it */
+    const char *target; /* what commit replaces; NULL for a device or a pipe */
+    const char *draft;  /* the name of the new file, while it has one of its own */
     int descriptor;
 };
 
@@ -94,49 +95,74 @@ bool format_read_file(Diag *diag, const char *path, FormatFile *file) {
     return succeeded;
 }
 
+bool format_is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static void abandon_output(void *resource) {
     FormatOutput *output = resource;
     close_descriptor(&output->descriptor);
-    if (output->target)
+    if (output->draft)
         (void)unlink(output->draft);
 }
 
 /* The draft shares the target's folder, because only there is a rename atomic. */
-static void create_draft(Arena *arena, FormatOutput *output) {
-    char resolved[PATH_MAX];
-    const char *target =
-        realpath(output->path, resolved) ? arena_strdup(arena, resolved) : output->path;
-    const char *slash = strrchr(target, '/');
-    int folder_length = slash ? (int)(slash + 1 - target) : 0;
+static const char *beside_target(Arena *arena, const FormatOutput *output, const char *name) {
+    const char *slash = strrchr(output->target, '/');
+    int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+    return arena_printf(arena, "%.*s%s", folder_length, output->target, name);
+}
+
+/* Links the open draft under `name`, or creates one there if none is open. */
+static bool claim_name(FormatOutput *output, const char *name) {
+    if (output->descriptor < 0) {
+        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        return output->descriptor >= 0;
+    }
+    char source[64];
+    (void)snprintf(source, sizeof source, "%s/%d", open_files, output->descriptor);
+    return linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool name_draft(Arena *arena, FormatOutput *output) {
     for (int attempt = 0; attempt < MOST_NAME_ATTEMPTS; attempt++) {
-        output->draft = arena_printf(arena, "%.*s.rnnc-%ld-%d.tmp", folder_length, target,
-                                     (long)gettid(), attempt);
-        output->descriptor = open(output->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (output->descriptor >= 0 || errno != EEXIST)
+        const char *name = beside_target(
+            arena, output, arena_printf(arena, ".rnnc-%ld-%d.tmp", (long)gettid(), attempt));
+        if (claim_name(output, name)) {
+            output->draft = name;
+            return true;
+        }
+        if (errno != EEXIST)
             break;
     }
-    output->target = output->descriptor >= 0 ? target : NULL;
+    return false;
+}
+
+/* Where the system allows, the draft has no name until commit, so that a kill leaves nothing. */
+static bool create_draft(Arena *arena, FormatOutput *output) {
+    char resolved[PATH_MAX];
+    output->target =
+        realpath(output->path, resolved) ? arena_strdup(arena, resolved) : output->path;
+    if (access(open_files, X_OK) == 0)
+        output->descriptor =
+            open(beside_target(arena, output, "."), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    return output->descriptor >= 0 || name_draft(arena, output);
 }
 
 FormatOutput *format_begin_output(Diag *diag, const char *path) {
     FormatOutput *output = ARENA_NEW(diag->arena, FormatOutput);
-    output->path = output->draft = arena_strdup(diag->arena, path);
+    *output = (FormatOutput){.path = arena_strdup(diag->arena, path), .descriptor = -1};
+    arena_defer(diag->arena, abandon_output, output);
     struct stat status;
     bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     if (is_special) /* such as /dev/null, which must not be replaced */
         output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    else
-        create_draft(diag->arena, output);
-    if (output->descriptor < 0) {
-        system_error(diag, "write", path);
-        return NULL;
-    }
-    arena_defer(diag->arena, abandon_output, output);
-    return output;
-}
-
-const char *format_output_path(const FormatOutput *output) {
-    return output->draft;
+    if (is_special ? output->descriptor >= 0 : create_draft(diag->arena, output))
+        return output;
+    system_error(diag, "write", path);
+    return NULL;
 }
 
 bool format_write_output(Diag *diag, FormatOutput *output, const void *bytes, size_t length) {
@@ -149,28 +175,24 @@ bool format_write_output(Diag *diag, FormatOutput *output, const void *bytes, si
     return true;
 }
 
-/* A private file stays private. Whether it is executable is up to whoever wrote the draft. */
+/* A private file stays private. */
 static bool inherit_permissions(const FormatOutput *output) {
     struct stat old;
-    struct stat draft;
-    if (stat(output->target, &old) != 0 || fstat(output->descriptor, &draft) != 0)
-        return true;
-    mode_t where_readable = (old.st_mode & 0444) >> 2;
-    mode_t mode = (old.st_mode & 0666) | (draft.st_mode & where_readable);
-    return fchmod(output->descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP;
+    return stat(output->target, &old) != 0 || fchmod(output->descriptor, old.st_mode & 0666) == 0 ||
+           errno == EPERM || errno == ENOTSUP;
+}
+
+static bool replace_target(Arena *arena, FormatOutput *output) {
+    return inherit_permissions(output) && fsync(output->descriptor) == 0 &&
+           (output->draft || name_draft(arena, output)) &&
+           rename(output->draft, output->target) == 0;
 }
 
 bool format_commit_output(Diag *diag, FormatOutput *output) {
-    close_descriptor(&output->descriptor);
-    if (!output->target)
-        return true;
-    /* Opened anew, because a linker replaces its output file instead of writing into it. */
-    output->descriptor = open(output->draft, O_RDONLY | O_CLOEXEC);
-    if (output->descriptor < 0 || !inherit_permissions(output) || fsync(output->descriptor) != 0 ||
-        rename(output->draft, output->target) != 0)
+    if (output->target && !replace_target(diag->arena, output))
         return system_error(diag, "write", output->path);
+    output->draft = NULL;
     close_descriptor(&output->descriptor);
-    output->target = NULL;
     return true;
 }
 

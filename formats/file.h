@@ -12,14 +12,14 @@ typedef struct {
 
 bool format_read_file(Diag *diag, const char *path, FormatFile *file);
 
+/* Whether both paths lead to one file that exists. */
+bool format_is_same_file(const char *first, const char *second);
+
 /* A new file beside `path` that takes its place on commit. If the arena is destroyed first, the
  * new file is removed and `path` is as it was. Whoever has the old file open or mapped keeps it. */
 typedef struct FormatOutput FormatOutput;
 
 FormatOutput *format_begin_output(Diag *diag, const char *path); /* or NULL */
-
-/* Where another program, such as a linker, may write the contents instead. */
-const char *format_output_path(const FormatOutput *output);
 
 bool format_write_output(Diag *diag, FormatOutput *output, const void *bytes, size_t length);
 bool format_commit_output(Diag *diag, FormatOutput *output);

@@ -59,6 +59,13 @@ static void index_model(Search *search) {
     }
 }
 
+static bool has_shape(const CatalogEntry *entry, const FormatTensor *wanted) {
+    if (entry->pickled)
+        return pickle_has_shape(entry->pickled, wanted);
+    return entry->tensor->rank == wanted->rank &&
+           memcmp(entry->tensor->shape, wanted->shape, (size_t)wanted->rank * sizeof(int64_t)) == 0;
+}
+
 /* A dict inside the chosen one counts if it is named after a submodule, as in
  * {"encoder": ..., "decoder": ..., "optimizer": ...}. */
 static void consider(const Search *search, Choice *choice, CatalogEntry entry) {
@@ -73,7 +80,7 @@ static void consider(const Search *search, Choice *choice, CatalogEntry entry) {
         return;
     entry.path = match ? match->name : plain;
     choice->matches += match != NULL;
-    choice->shaped += match && entry.pickled && pickle_has_shape(entry.pickled, match);
+    choice->shaped += match && has_shape(&entry, match);
     VEC_PUSH(search->arena, &choice->entries, entry);
 }
 
@@ -91,7 +98,8 @@ static bool choose(const Search *search, CatalogGroup group, Choice *choice) {
 
 static bool same_tensors(const Choice *a, const Choice *b) {
     for (int i = 0; i < a->entries.count; i++)
-        if (a->entries.items[i].pickled != b->entries.items[i].pickled)
+        if (a->entries.items[i].pickled != b->entries.items[i].pickled ||
+            a->entries.items[i].tensor != b->entries.items[i].tensor)
             return false;
     return true;
 }
@@ -117,12 +125,12 @@ static void list_key(Text *list, int *count, const char *prefix) {
     ++*count;
 }
 
-static bool choose_by_fit(const Search *search, Choice *best) {
+static bool choose_by_fit(const Search *search, const CatalogGroups *groups, Choice *best) {
     Text rivals = {.arena = search->arena};
     int rival_count = 0;
-    for (int i = 0; i < search->catalog.groups.count; i++) {
+    for (int i = 0; i < groups->count; i++) {
         Choice choice;
-        if (!choose(search, search->catalog.groups.items[i], &choice))
+        if (!choose(search, groups->items[i], &choice))
             return false;
         int fit = compare_fit(&choice, best);
         if (fit > 0) {
@@ -138,6 +146,31 @@ static bool choose_by_fit(const Search *search, Choice *best) {
                            "several dicts fit the model: %s. Choose one with --weights-key",
                            text_string(&rivals));
     return true;
+}
+
+/* The parts of a larger model that could be this one: each prefix under which its first key is. */
+static CatalogGroups find_parts(const Search *search) {
+    const Catalog *catalog = &search->catalog;
+    const char *name = without_wrappers(search->arena, search->query->wanted.items[0].name);
+    CatalogGroups parts = {0};
+    for (int i = 0; i < catalog->entries.count; i++) {
+        const char *path = catalog->entries.items[i].path;
+        int length = (int)strlen(path) - (int)strlen(name);
+        if (length > 0 && path[length - 1] == '.' && strcmp(path + length, name) == 0) {
+            const char *prefix = arena_strndup(search->arena, path, (size_t)length);
+            VEC_PUSH(search->arena, &parts, (CatalogGroup){prefix, 0, catalog->entries.count});
+        }
+    }
+    return parts;
+}
+
+static bool choose_without_key(const Search *search, Choice *choice) {
+    if (!choose_by_fit(search, &search->catalog.groups, choice))
+        return false;
+    if (choice->matches > 0 || search->query->wanted.count == 0)
+        return true;
+    CatalogGroups parts = find_parts(search);
+    return choose_by_fit(search, &parts, choice);
 }
 
 static bool choose_by_key(const Search *search, Choice *choice) {
@@ -168,17 +201,13 @@ static bool explain_mismatch(const Search *search) {
     if (catalog->entries.count == 0)
         return format_fail(catalog->reader,
                            "it holds no dict of tensors; save the model's state_dict()");
-    const char *name = search->query->wanted.items[0].name;
-    for (int i = 0; i < catalog->entries.count; i++) {
-        const char *path = catalog->entries.items[i].path;
-        int outer = (int)strlen(path) - (int)strlen(name) - 1;
-        if (outer > 0 && path[outer] == '.' && strcmp(path + outer + 1, name) == 0)
-            return format_fail(catalog->reader,
-                               "no key matches: the model has '%s' where the file has '%s'. "
-                               "To load that part, add --weights-key '%.*s'",
-                               name, path, outer, path);
-    }
-    return true;
+    CatalogGroups parts = find_parts(search);
+    Text keys = {.arena = search->arena};
+    for (int i = 0, count = 0; i < parts.count; i++)
+        list_key(&keys, &count, parts.items[i].prefix);
+    return parts.count == 0 ||
+           format_fail(catalog->reader, "no key matches under that --weights-key; try %s",
+                       text_string(&keys));
 }
 
 static bool read_entry(const FormatReader *reader, const CatalogEntry *entry,
@@ -221,7 +250,7 @@ bool format_read_weights(Diag *diag, const FormatFile *file, const FormatWeights
         return format_refuse_pickled_module(search.catalog.reader, search.catalog.module);
     index_model(&search);
     Choice choice = {0};
-    if (!(query->key ? choose_by_key(&search, &choice) : choose_by_fit(&search, &choice)))
+    if (!(query->key ? choose_by_key(&search, &choice) : choose_without_key(&search, &choice)))
         return false;
     if (choice.matches == 0 && query->wanted.count > 0 && !explain_mismatch(&search))
         return false;

@@ -13,6 +13,7 @@ typedef struct {
 
 /* Appends the tensors of one dict of the file, in their stored element types. Without a key, that
  * is the dict that fits `wanted` best, and a tie is an error that lists the keys to choose from.
+ * If no dict has any of its keys, the parts of a larger model are tried in the same way.
  * Wrappers' prefixes ("module.", "_orig_mod.") are dropped unless the model has them too.
  *
  * Reporting missing, extra and misshapen weights is left to the caller. */

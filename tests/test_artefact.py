@@ -80,7 +80,8 @@ def test_models_of_every_kind_link_into_one_program(harness):
     assert run(host).stdout.split() == ["6", "9", "12", "15"]
 
 
-def test_typed_functions_cover_scalars_state_and_data_dependent_results(harness):
+@pytest.fixture
+def varied(harness):
     source = """
         class Net(nn.Module):
             def __init__(self):
@@ -91,7 +92,10 @@ def test_typed_functions_cover_scalars_state_and_data_dependent_results(harness)
                 self.total = self.total + x.sum()
                 return x.repeat(repeats) * scale, x[x > 1]
     """
-    model = harness.model("Net()", "x=f32[N], repeats=int, scale=float", source)
+    return harness.model("Net()", "x=f32[N], repeats=int, scale=float", source)
+
+
+def test_typed_functions_cover_scalars_state_and_data_dependent_results(varied):
     text = """
         #include "libmodel.h"
         #include <stdio.h>
@@ -112,7 +116,50 @@ def test_typed_functions_cover_scalars_state_and_data_dependent_results(harness)
             model_destroy(net);
         }
     """
-    assert run(build_host(model.folder, text, model.library)).stdout == "6 1.5 2 3 6 1"
+    assert run(build_host(varied.folder, text, varied.library)).stdout == "6 1.5 2 3 6 1"
+
+
+def messages_of(model, declarations, calls):
+    """Makes each call in a C host that has an instance `net` and an error `e`."""
+    body = "".join(f'puts(model_{call} ? e.message : "ok");' for call in calls)
+    text = f"""
+        #include "libmodel.h"
+        #include <stdio.h>
+        int main(void) {{
+            model_instance *net; model_error e; {declarations};
+            model_create(&net, &e); {body} model_destroy(net);
+        }}
+    """
+    return run(build_host(model.folder, text, model.library)).stdout.splitlines()
+
+
+def test_a_null_pointer_is_an_error(varied):
+    declarations = "float x[2] = {0}, y[2]; const float *z; int64_t n[1]; model_tensor t"
+    calls = {
+        "forward(NULL, 2, x, 1, 1, y, &z, n, &e)": "the instance is NULL",
+        "forward_shapes(NULL, 2, 1, n, &e)": "the instance is NULL",
+        "forward_reserve(NULL, 2, 1, &e)": "the instance is NULL",
+        "set_threads(NULL, 2, &e)": "the instance is NULL",
+        "copy(NULL, net, &e)": "the instance is NULL",
+        "state(NULL, 0, &t, &e)": "the instance is NULL",
+        "state(net, 0, NULL, &e)": "there is no place to put the state",
+        "forward_shapes(net, 2, 1, NULL, &e)": "the argument 'out_0_shape' is NULL",
+        "forward(net, 2, x, 1, 1, y, NULL, n, &e)": "the argument 'out_1' is NULL",
+        "forward(net, 2, x, 1, 1, y, &z, NULL, &e)": "the argument 'out_1_shape' is NULL",
+    }
+    assert messages_of(varied, f"{declarations}; model_reset(NULL)", calls) == [*calls.values()]
+
+
+def test_an_output_that_overlaps_is_an_error(harness):
+    model = harness.model("lambda x, y: (x + y, x * y)", "f32[N], f32[N]")
+    calls = {
+        "forward(net, 2, a, a, a + 2, a + 4, &e)": "ok",
+        "forward(net, 0, a, a, a, a, &e)": "ok",
+        "forward(net, 2, a, a + 3, a + 2, a + 6, &e)": "output 'out.0' overlaps input 'y'",
+        "forward(net, 2, a, a, a + 2, a + 3, &e)": "output 'out.1' overlaps output 'out.0'",
+    }
+    messages = messages_of(model, "float a[8] = {0}", calls)
+    assert [message.split(";")[0] for message in messages] == [*calls.values()]
 
 
 def test_names_from_the_model_stay_plain_text(harness):
@@ -179,6 +226,14 @@ def test_abi_version_1_still_loads_and_an_unknown_one_is_refused(tmp_path):
     assert "ABI version 999" in rnnc("inspect", library, status=1).stderr
 
 
+def has_nameless_files(folder):
+    try:
+        os.close(os.open(folder, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        return False
+    return True
+
+
 class TestFailureLeavesTheOldOutputWhole:
     @pytest.fixture
     def old(self, tmp_path):
@@ -224,13 +279,17 @@ class TestFailureLeavesTheOldOutputWhole:
 
     def test_a_kill_in_mid_write(self, old):
         # The linker's output is a pipe that stalls after 2 MB, which rnnc is then busy copying.
-        tools = self.linker(old, "mkfifo output; (head -c 2000000 /dev/zero; sleep 60) >output &")
+        stalled = old.parent.with_name("stalled")
+        writer = f"(head -c 2000000 /dev/zero; touch '{stalled}'; sleep 60) >output &"
+        tools = self.linker(old, f"mkfifo output; {writer}")
         environment = os.environ | {"TMPDIR": old.parent.with_name("scratch"), "PATH": tools}
         process = subprocess.Popen([RNNC, *self.command(old)], env=environment, process_group=0)
         try:
-            while all(path.stat().st_size < 1000 for path in old.parent.iterdir()):
+            while not stalled.exists():
                 assert process.poll() is None
                 time.sleep(0.01)
         finally:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        if has_nameless_files(old.parent):
+            assert len([*old.parent.iterdir()]) == 2, "temporary files are left"

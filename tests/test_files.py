@@ -141,8 +141,19 @@ def test_shapes_tell_dicts_with_the_same_keys_apart(loader):
 def test_a_part_of_a_larger_model(loader):
     state = random_state()
     contents = saved({"state_dict": prefixed("net.", state) | {"loss.weight": torch.ones(2)}})
-    loader.refuse(contents, "--weights-key 'state_dict.net'")
+    loader.expect(contents, state)
     loader.expect(contents, state, "--weights-key", "state_dict.net")
+    loader.refuse(contents, "try 'state_dict.net'", options=["--weights-key", "state_dict"])
+
+
+def test_two_fitting_parts_need_a_key(loader):
+    student, teacher = random_state(), random_state()
+    both = prefixed("student.", student) | prefixed("teacher.", teacher)
+    for contents in (saved(both), save_tensors(both, loader.path).read_bytes()):
+        loader.refuse(contents, "'student'", "'teacher'", "--weights-key")
+        loader.expect(contents, teacher, "--weights-key", "teacher")
+    both["teacher.encoder.bias"] = torch.ones(9)
+    loader.expect(save_tensors(both, loader.path).read_bytes(), student)
 
 
 @both_formats
