@@ -47,9 +47,7 @@ static bool render_text(Compilation *compilation, RnncFormat format, Text *out) 
 }
 
 static bool is_same_file(const char *path, const RnncFile *input) {
-    struct stat a, b;
-    return input->path && !input->data && stat(path, &a) == 0 && stat(input->path, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return input->path && !input->data && format_is_same_file(path, input->path);
 }
 
 static FormatOutput *begin_output(Compilation *compilation, const char *path) {
@@ -98,11 +96,16 @@ static const char *header_for(Arena *arena, const char *path, const char *stem) 
     return is_special ? "/dev/null" : arena_printf(arena, "%s.h", stem);
 }
 
-/* The runtime's own functions start with rt_ and rnnc_. */
 static bool is_usable_prefix(Arena *arena, const char *prefix) {
+    /* The runtime has the first two. With the rest, PREFIX_create or PREFIX_destroy is libc's. */
+    static const char *const families[] = {"rt_", "rnnc_", "pthread_"};
+    static const char taken[] = " cnd epoll memfd mtx sem thrd timer timerfd tss ";
     const char *start = arena_printf(arena, "%s_", prefix);
+    for (int i = 0; i < COUNT_OF(families); i++)
+        if (strncmp(start, families[i], strlen(families[i])) == 0)
+            return false;
     return *start != '_' && strcmp(prefix, interface_identifier(arena, prefix)) == 0 &&
-           strncmp(start, "rt_", 3) != 0 && strncmp(start, "rnnc_", 5) != 0;
+           !strstr(taken, arena_printf(arena, " %s ", prefix));
 }
 
 static const char *default_prefix(Arena *arena, const char *stem) {
@@ -140,7 +143,7 @@ static bool write_model(Compilation *compilation, void *data) {
     if (prefix && !is_usable_prefix(arena, prefix))
         return driver_fail(compilation, RNNC_ERROR_ARGUMENT,
                            "the prefix '%s' must be a C identifier that starts with a letter, and "
-                           "with neither rt_ nor rnnc_",
+                           "not one that rnnc or libc uses, such as rt, rnnc, pthread or timer",
                            prefix);
 
     Text code = {.arena = arena}, header = {.arena = arena};

@@ -60,6 +60,8 @@ def test_help(command):
         ("compile a.py --model", "needs a value"),
         ("compile a.py --model f --model g", "twice"),
         ("compile a.py --emit wasm", "wasm"),
+        ("compile a.py -o b.py", "no .py files"),
+        ("compile a.py -o libnet.so.pt", "no .pt files"),
         ("compile a.py --weight-type int4", "int4"),
         ("compile a.py --inputs a --inputs b -o x.so", "2 --inputs"),
         ("run a.py --engine gpu", "gpu"),
@@ -84,8 +86,25 @@ def test_a_missing_model_or_inputs_comes_with_a_line_to_start_from(tmp_path):
 
 def test_an_output_never_replaces_an_input(affine):
     before = affine.source.read_text()
-    assert "inputs" in rnnc("compile", *affine.arguments, "-o", affine.source, status=1).stderr
+    output = ["--emit", "so", "-o", affine.source]
+    assert "inputs" in rnnc("compile", *affine.arguments, *output, status=1).stderr
     assert affine.source.read_text() == before
+    data = affine.data_options(AFFINE_INPUTS)
+    for path in (data[1], affine.library):
+        assert "inputs" in rnnc("run", affine.library, *data, "-o", path, status=1).stderr
+
+
+def test_a_prefix_never_redefines_a_function_of_libc(affine):
+    command = ["compile", *affine.arguments, "-o", affine.folder / "libtimer.so"]
+    assert "libc" in rnnc(*command, "--prefix", "pthread", status=1).stderr
+    rnnc(*command)
+    assert "int model_timer_create(" in (affine.folder / "libtimer.h").read_text()
+
+
+@pytest.mark.parametrize("name", ["libnet.so.1.2", "libnet"])
+def test_a_versioned_or_bare_name_is_a_shared_library(affine, name):
+    rnnc("compile", *affine.arguments, "-o", affine.folder / name)
+    assert "f32[T]" in rnnc("inspect", affine.folder / name).stdout
 
 
 def test_run_prints_a_summary(affine, engine):
@@ -176,6 +195,7 @@ def test_bench_reports_json_on_given_or_invented_inputs(net):
         assert 0 < figures["min_us"] <= figures["median_us"] <= figures["p90_us"]
     assert "x=f32[7, 1, 16]" in rnnc("bench", net.library, "--size", "T=7", "--seconds", 0).stdout
     assert "Q=7" in rnnc("bench", net.library, "--size", "Q=7", status=2).stderr
+    assert "0 to 2147483647" in rnnc("bench", net.library, f"--size=T={2**40}", status=2).stderr
 
 
 def test_bench_profiles_source_lines(net, engine):

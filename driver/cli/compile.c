@@ -14,20 +14,35 @@ static const struct {
     {"llvm", ".ll", RNNC_FORMAT_LLVM}, {"asm", ".s", RNNC_FORMAT_ASSEMBLY},
 };
 
-/* --emit decides, else the output's extension. */
+/* Empty if there is none. That of libnet.so.1.2 is ".so". */
+static const char *extension_of(const char *path) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.'), *versioned = strstr(name, ".so.");
+    if (versioned && versioned[3 + strspn(versioned + 3, ".0123456789")] == '\0')
+        return ".so";
+    return dot ? dot : "";
+}
+
+/* --emit decides, else the output's extension. Any other extension may well be that of a file which
+ * the user wants to keep. */
 static bool choose_format(Cli *cli, RnncFormat *format) {
-    const char *extension = cli->output ? strrchr(cli->output, '.') : NULL;
+    const char *extension = cli->output ? extension_of(cli->output) : "";
     *format = RNNC_FORMAT_SHARED;
     for (int i = 0; i < COUNT_OF(formats); i++) {
         if (cli->emit ? strcmp(cli->emit, formats[i].name) == 0
-                      : extension && strcmp(extension, formats[i].extension) == 0) {
+                      : strcmp(extension, formats[i].extension) == 0) {
             *format = formats[i].format;
             return true;
         }
     }
-    return !cli->emit ||
-           cli_misuse(cli, "--emit takes so, static, obj, ir, dot, plan, llvm or asm, not '%s'",
-                      cli->emit);
+    if (cli->emit)
+        return cli_misuse(cli, "--emit takes so, static, obj, ir, dot, plan, llvm or asm, not '%s'",
+                          cli->emit);
+    return !*extension ||
+           cli_misuse(
+               cli,
+               "rnnc writes no %s files; end -o in .so, .a or .o, or choose a format with --emit",
+               extension);
 }
 
 bool cli_compile(Cli *cli) {

@@ -12,7 +12,8 @@ bool cli_choose_sizes(Cli *cli, CliSizes *sizes) {
         const char *given = cli->sizes.items[i], *equals = strchr(given, '=');
         CliSize size = {0};
         if (!equals || !cli_parse_integer(equals + 1, 0, INT32_MAX, &size.value))
-            return cli_misuse(cli, "--size takes NAME=N with a whole number, not '%s'", given);
+            return cli_misuse(cli, "--size takes NAME=N with N from 0 to %d, not '%s'", INT32_MAX,
+                              given);
         size.name = arena_strndup(cli->arena, given, (size_t)(equals - given));
         VEC_PUSH(cli->arena, &sizes->list, size);
     }

@@ -29,10 +29,21 @@ static void print_summary(Arena *arena, const FormatTensor *result) {
     putchar('\n');
 }
 
+static bool is_an_input(const Cli *cli, const char *path) {
+    for (int i = 0; i < cli->data.count; i++)
+        if (format_is_same_file(path, cli->data.items[i].path))
+            return true;
+    const char *weights = cli->options.weights.path;
+    return format_is_same_file(path, cli->target) ||
+           (weights && format_is_same_file(path, weights));
+}
+
 bool cli_run(Cli *cli) {
     const char *extension = cli->output ? strrchr(cli->output, '.') : NULL;
     if (extension && strcmp(extension, ".npy") == 0)
         return cli_misuse(cli, "results are saved as safetensors, so -o cannot name a .npy file");
+    if (cli->output && is_an_input(cli, cli->output))
+        return diag_error(&cli->diag, NULL, "the output %s is one of the inputs", cli->output);
     FormatTensors results = {0};
     if (!cli_run_all(cli, &results))
         return false;
