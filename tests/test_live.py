@@ -223,6 +223,73 @@ def test_what_cannot_be_handed_over_is_an_error_where_it_is_used():
             rnnc.compile(model, "f32[4]")
 
 
+class Learner(nn.Module):
+    def __init__(self, optimiser=torch.optim.SGD, wrap=lambda layer: layer, **options):
+        super().__init__()
+        self.layer = wrap(nn.Linear(4, 4))
+        self.optimiser = optimiser(self.parameters(), lr=0.1, **options)
+
+    def forward(self, x):
+        loss = self.layer(x).square().mean()
+        self.optimiser.zero_grad()
+        loss.backward()
+        self.optimiser.step()
+        return loss
+
+
+@pytest.mark.parametrize("steps_taken", [0, 2])
+@pytest.mark.parametrize(
+    "options, moment",
+    [
+        ({"momentum": 0.9, "dampening": 0.5}, "momentum_buffer"),
+        ({"optimiser": torch.optim.Adam}, "exp_avg"),
+    ],
+)
+def test_an_optimiser_goes_on_from_where_it_is(options, moment, steps_taken):
+    module, x = Learner(**options), torch.randn(5, 4)
+    for _ in range(steps_taken):
+        module(x)
+    net = rnnc.compile(module, "f32[T,4]", engine="vm")
+    assert_close([net(x) for _ in range(4)], [module(x) for _ in range(4)])
+    assert any(name.endswith(moment) for name in net.state())
+
+
+def test_what_a_gradient_would_miss_is_an_error_only_if_one_is_taken():
+    on_tensor, on_module = Learner(), Learner()
+    on_tensor.layer.weight.register_hook(lambda gradient: 0 * gradient)
+    on_module.layer.register_full_backward_pre_hook(lambda _, gradients: (0 * gradients[0],))
+    derived = Learner(wrap=nn.utils.parametrizations.weight_norm)
+    for module, reason in [(on_tensor, "hook"), (on_module, "hook"), (derived, "derived weight")]:
+        with pytest.raises(rnnc.CompileError, match=reason):
+            rnnc.compile(module, "f32[T,4]", engine="vm")
+        check(module.layer)
+
+
+def test_a_global_hook_is_refused():
+    with nn.modules.module.register_module_forward_hook(lambda _, inputs, output: 2 * output):
+        with pytest.raises(rnnc.CompileError, match="global forward hooks"):
+            rnnc.compile(nn.Linear(4, 4), "f32[4]")
+
+
+def test_views_of_one_tensor_may_be_read_but_not_changed():
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table = torch.randn(2, 4)
+            self.row = self.table[1]
+
+        def forward(self, x):
+            return x * self.table + self.row
+
+        def add(self, x):
+            self.row += x
+            return self.table * 1
+
+    check(Net())
+    with pytest.raises(rnnc.CompileError, match="shares its memory"):
+        rnnc.compile(Net().add, "f32[4]", engine="vm")
+
+
 @pytest.mark.parametrize("steps, batch", [(6, 2), (3, 3), (4, 1)])
 def test_examples_stand_in_for_the_spec_and_leave_length_and_batch_free(steps, batch):
     def inputs(steps, batch):

@@ -67,6 +67,7 @@ def test_any_layout_gives_the_same_result(lstm):
     strided = x.mT.contiguous().mT
     for given in (strided, strided.numpy(), x.numpy().astype(">f4"), unaligned, Foreign()):
         assert_close(net(given, state), module(x, state))
+    assert_close(net(torch._neg_view(-x), state), module(x, state))
 
 
 def test_dense_inputs_are_not_copied():
@@ -147,6 +148,11 @@ def test_saves_loads_and_pickles_the_weights_that_were_compiled(tmp_path):
         assert model(x).tolist() == [1, 2]
     with pytest.raises(rnnc.Error, match="not a shared library"):
         rnnc.load(__file__)
+
+
+def test_saves_only_under_the_name_of_a_library(lstm, tmp_path):
+    with pytest.raises(ValueError, match=r"not as net\.pt"):
+        lstm[1].save(tmp_path / "net.pt")
 
 
 def test_loads_abi_version_1(tmp_path):

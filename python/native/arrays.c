@@ -92,12 +92,20 @@ static bool borrow_buffer(PyObject *value, RnncTensor *tensor, Loan *loan) {
     return false;
 }
 
+/* PyTorch may put a negation off, as in z.conj().imag, and its capsule does not say so. */
+static PyObject *capsule_of(const Module *module, PyObject *tensor) {
+    PyObject *is_negated = PyObject_CallFunctionObjArgs(module->is_negated, tensor, NULL);
+    bool is_plain = is_negated == Py_False;
+    Py_XDECREF(is_negated);
+    return is_plain ? PyObject_CallFunctionObjArgs(module->to_capsule, tensor, NULL) : NULL;
+}
+
 /* Fails, with no exception, unless the value is a dense array of a known type. */
 static bool borrow_dense(const Module *module, PyObject *value, RnncTensor *tensor, Loan *loan) {
     loan->is_torch =
         module->tensor_type && PyObject_TypeCheck(value, (PyTypeObject *)module->tensor_type);
     if (loan->is_torch)
-        loan->owner = PyObject_CallFunctionObjArgs(module->to_capsule, value, NULL);
+        loan->owner = capsule_of(module, value);
     if (loan->is_torch ? loan->owner && borrow_capsule(tensor, loan)
                        : borrow_buffer(value, tensor, loan))
         return true;

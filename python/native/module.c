@@ -127,6 +127,11 @@ static PyObject *use_numpy(PyObject *self, PyObject *arguments) {
 
 static PyObject *use_torch(PyObject *self, PyObject *arguments) {
     Module *module = PyModule_GetState(self);
+    PyObject *tensor_type = PyTuple_GetItem(arguments, 0);
+    if (tensor_type && !module->is_negated)
+        module->is_negated = PyObject_GetAttrString(tensor_type, "is_neg");
+    if (PyErr_Occurred())
+        return NULL;
     return keep(arguments, &module->tensor_type, &module->to_capsule, &module->from_capsule);
 }
 

@@ -13,7 +13,8 @@
     X(make_dense)  /* gives a row-major equivalent of any array */                                 \
     X(new_array)   /* numpy.empty */                                                               \
     X(array_types) /* NumPy's dtypes, by RnncType */                                               \
-    X(tensor_type) /* these three are PyTorch's, and NULL until it is used */                      \
+    X(tensor_type) /* these four are PyTorch's, and NULL until it is used */                       \
+    X(is_negated)                                                                                  \
     X(to_capsule)                                                                                  \
     X(from_capsule)
 

@@ -1,6 +1,7 @@
 """The callable that `compile` and `load` give."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -68,6 +69,8 @@ class Model:
         prefix: str | None = None,
     ) -> None:
         """Writes the model in its first state, as `rnnc compile -o path` does."""
+        if not re.fullmatch(r"[^.]*|.*\.(a|o|so(\.\d+)*)", Path(path).name):
+            raise ValueError(f"a model is saved as a .so, .a or .o file, not as {Path(path).name}")
         self._origin.save(Path(path), cpu=cpu, target=target, prefix=prefix)
 
     def __copy__(self) -> "Model":

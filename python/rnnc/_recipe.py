@@ -54,9 +54,14 @@ class Recipe:
     options: Options
     engine: str = "jit"
     extracts: dict[str, Extract] = field(default_factory=dict)  # by relative path
+    read_only: dict[str, str] = field(default_factory=dict)  # why each such weight is no state
 
     def instantiate(self) -> _native.Instance:
-        return self._build(lambda options: _native.compile(options, ENGINES[self.engine]))
+        instance = self._build(lambda options: _native.compile(options, ENGINES[self.engine]))
+        for name in instance.state() if self.read_only else ():
+            if name in self.read_only:
+                raise CompileError(f"error: {self.read_only[name]}")
+        return instance
 
     def save(self, path: Path, **changes: Any) -> None:
         kind = FORMATS.get(path.suffix, SHARED)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import _prim
+import torch
 from torch import nn
 
 
@@ -37,3 +38,25 @@ def module_for(function: Callable[..., Any]) -> Any:
 
 def put(instance: object, name: str, value: object) -> None:
     vars(instance)[name] = value
+
+
+def forbid_gradients(reason: str) -> None:
+    """For a model that was handed over without something that its gradients depend on."""
+    from torch.autograd import _engine
+
+    _engine._gradients = Unavailable(reason)
+
+
+def resume_optimiser(optimiser: Any, root: Any, names: dict[Any, str]) -> None:
+    """PyTorch makes a parameter's state at its first step, and the library before any.
+
+    What is made here becomes a buffer of the root only to get a name.
+    """
+    for group in optimiser.param_groups:
+        for parameter in group["params"]:
+            live = optimiser.state.get(parameter, {})
+            for key, first in optimiser._first_state(parameter, group).items():
+                if key not in live:
+                    tensor = torch.tensor(len(live) > 0) if key == "started" else first
+                    optimiser.state[parameter] = {**optimiser.state.get(parameter, {}), key: tensor}
+                    root.register_buffer(f"{names[parameter]}_{key}", tensor, persistent=False)

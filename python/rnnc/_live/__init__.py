@@ -26,6 +26,7 @@ def snapshot(model: Any, methods: list[str]) -> Recipe:
     if not isinstance(model, nn.Module):
         root = program.define(object(), f"module_for({root})")
     tensors = register_tensors(program, model, root)
+    resume_optimisers(program, root, tensors)
     folders = {
         os.path.dirname(os.path.abspath(part.original)) for part in program.extracts.values()
     }
@@ -37,7 +38,33 @@ def snapshot(model: Any, methods: list[str]) -> Recipe:
         weights_path="<live weights>" if tensors else None,
         weights_data=weights.serialise(tensors) if tensors else None,
     )
-    return Recipe(options, extracts=program.extracts)
+    read_only = {
+        key: f"the model changes a tensor of shape {[*tensors[key].shape]} that shares its memory "
+        "with another; clone one of them, or take the view inside the method"
+        for key in weights.sharing_memory(tensors)
+    }
+    return Recipe(options, extracts=program.extracts, read_only=read_only)
+
+
+def stem_for(key: str) -> str:
+    return "_" + key.replace(".", "_")
+
+
+def resume_optimisers(program: Program, root: str, tensors: dict[str, Tensor]) -> None:
+    for variable in program.optimisers:
+        names = (f"{program.require(each)}: {stem_for(key)!r}" for key, each in tensors.items())
+        program.lines.append(f"resume_optimiser({variable}, {root}, {{{', '.join(names)}}})")
+
+
+def name_moments(program: Program, keys: dict[int, str]) -> dict[int, str]:
+    """Names what the optimisers hold after its parameter, as in `_rnn_weight_exp_avg`."""
+    return {
+        id(tensor): f"{stem_for(keys[id(parameter)])}_{name}"
+        for optimiser in program.optimisers.values()
+        for parameter, state in optimiser.state.items()
+        for name, tensor in state.items()
+        if id(parameter) in keys
+    }
 
 
 def register_tensors(program: Program, model: Any, root: str) -> dict[str, Tensor]:
@@ -46,8 +73,10 @@ def register_tensors(program: Program, model: Any, root: str) -> dict[str, Tenso
     if isinstance(model, nn.Module):
         named = [*model.named_parameters(), *model.named_buffers()]
     keys = {id(tensor): key for key, tensor in named if "parametrizations." not in key}
+    moments = name_moments(program, keys)
     for variable, tensor in program.tensors.items():
         if id(tensor) not in keys:
-            keys[id(tensor)] = f"_tensor{len(keys)}"
+            name = moments.get(id(tensor))
+            keys[id(tensor)] = name if name and name not in keys.values() else f"_tensor{len(keys)}"
             program.lines.append(f"{root}.register_buffer({keys[id(tensor)]!r}, {variable})")
     return {keys[id(tensor)]: tensor for tensor in program.tensors.values()}

@@ -1,9 +1,11 @@
 """Rebuilds an nn.Module."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.modules import module as registry
 from torch.nn.utils import parametrize
 
 from rnnc._live.classes import copy_attributes
@@ -12,6 +14,8 @@ from rnnc._live.program import Program, Unavailable
 
 BOOKKEEPING = set(vars(nn.Module()))
 CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
+GLOBAL_FORWARD_HOOKS = registry._global_forward_hooks, registry._global_forward_pre_hooks
+GLOBAL_BACKWARD_HOOKS = registry._global_backward_hooks, registry._global_backward_pre_hooks
 
 
 def is_weight_hook(hook: object) -> bool:
@@ -36,6 +40,13 @@ def derived_weights(module: Any) -> dict[str, torch.Tensor]:
     return weights
 
 
+def sources_of_derived(module: Any, names: Iterable[str]) -> Iterator[torch.Tensor]:
+    """The parameters behind those weights, such as `weight_g` and `weight_orig`."""
+    prefixes = tuple(start for name in names for start in (f"{name}_", f"parametrizations.{name}."))
+    if prefixes:
+        yield from (each for key, each in module.named_parameters() if key.startswith(prefixes))
+
+
 def copy_members(program: Program, variable: str, module: nn.Module) -> None:
     children = dict(module._modules)
     if parametrize.is_parametrized(module):
@@ -49,6 +60,11 @@ def copy_members(program: Program, variable: str, module: nn.Module) -> None:
             program.later(f"{variable}.{method}", name, member)
 
     derived = derived_weights(module)
+    if any(source.requires_grad for source in sources_of_derived(module, derived)):
+        program.forbid_gradients(
+            f"the derived weight '{next(iter(derived))}' of a live {type(module).__name__} is a "
+            "constant; freeze what it is derived from, or compile the model from its file"
+        )
     for name, weight in derived.items():
         program.later("put", module, name, weight)
     is_layer = any(
@@ -63,6 +79,11 @@ def copy_hooks(program: Program, variable: str, module: nn.Module) -> None:
             program.later(f"{variable}.register_forward_pre_hook", hook)
     for hook in module._forward_hooks.values():
         program.later(f"{variable}.register_forward_hook", hook)
+    for hooks in (module._backward_hooks, module._backward_pre_hooks, *GLOBAL_BACKWARD_HOOKS):
+        if hooks:
+            program.forbid_gradients(
+                "a module has a backward hook; use an autograd.Function instead"
+            )
 
 
 def rebuild(program: Program, module: nn.Module) -> str:
@@ -70,6 +91,8 @@ def rebuild(program: Program, module: nn.Module) -> str:
         raise Unavailable("a ScriptModule compiles as a whole, not as part of an eager module")
     if module._forward_hooks_with_kwargs or module._forward_pre_hooks_with_kwargs:
         raise Unavailable("forward hooks that take keywords are not supported")
+    if any(GLOBAL_FORWARD_HOOKS):
+        raise Unavailable("global forward hooks are not supported; register them on each module")
     kind = parametrize.type_before_parametrizations(module)
     if kind is nn.modules.linear.NonDynamicallyQuantizableLinear:
         kind = nn.Linear

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from torch import Tensor
+from torch.optim import Optimizer
 
 from rnnc._live.library import Library
 from rnnc._recipe import Extract
@@ -11,6 +12,7 @@ from rnnc._recipe import Extract
 PRELUDE = """\
 import collections, dataclasses, functools, types, torch
 from rnnc._handover import Unavailable, library_layer, library_name, module_for, put
+from rnnc._handover import forbid_gradients, resume_optimiser
 
 def build():
 """
@@ -26,6 +28,7 @@ class Program:
         self.lines: list[str] = []
         self.extracts: dict[str, Extract] = {}
         self.tensors: dict[str, Tensor] = {}  # by variable
+        self.optimisers: dict[str, Optimizer] = {}  # likewise
         self.mentioned = {"forward", "backward", "setup_context", *methods}
         self.reflects = False  # some function may reach members that none mentions
         self._rebuild = rebuild
@@ -55,6 +58,9 @@ class Program:
 
     def module(self, name: str) -> str:
         return self._imports.setdefault(name, f"m{len(self._imports)}")
+
+    def forbid_gradients(self, reason: str) -> None:
+        self.lines.append(f"forbid_gradients({reason!r})")
 
     def later(self, function: str, *arguments: Any, if_mentioned: str | None = None) -> None:
         """Queues a call. Filling objects in after they all exist is what lets cycles close."""

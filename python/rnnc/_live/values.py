@@ -74,6 +74,8 @@ def rebuild_tensor(program: Program, tensor: torch.Tensor) -> str:
         expression = f"torch.nn.Parameter({expression}, {tensor.requires_grad})"
     variable = program.define(tensor, expression)
     program.tensors[variable] = tensor
+    if tensor._backward_hooks or getattr(tensor, "_post_accumulate_grad_hooks", None):
+        program.forbid_gradients("a tensor has a gradient hook; use an autograd.Function instead")
     return variable
 
 
@@ -115,4 +117,8 @@ def rebuild_object(program: Program, value: Any) -> str:
     classes.copy_attributes(
         program, value, everything=is_foreign or dataclasses.is_dataclass(value)
     )
+    if isinstance(value, torch.optim.Optimizer):
+        if value._optimizer_step_pre_hooks or value._optimizer_step_post_hooks:
+            program.forbid_gradients("an optimiser has a step hook, which is not supported")
+        program.optimisers[variable] = value
     return variable

@@ -29,3 +29,22 @@ def serialise(tensors: dict[str, torch.Tensor]) -> bytes:
     header = json.dumps(table).encode()
     header += b" " * (-len(header) % 8)
     return b"".join([len(header).to_bytes(8, "little"), header, *pieces])
+
+
+def last_byte(tensor: torch.Tensor) -> int:
+    steps = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+    return tensor.data_ptr() + (steps + 1) * tensor.element_size() - 1
+
+
+def sharing_memory(tensors: dict[str, torch.Tensor]) -> set[str]:
+    """The names of those whose range of addresses meets another's. A file holds them apart."""
+    spans = [
+        (each.data_ptr(), last_byte(each), name) for name, each in tensors.items() if each.numel()
+    ]
+    shared, reach, reacher = set(), -1, ""
+    for first, last, name in sorted(spans):
+        if first <= reach:
+            shared |= {name, reacher}
+        if last > reach:
+            reach, reacher = last, name
+    return shared
