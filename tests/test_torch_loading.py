@@ -37,6 +37,18 @@ def test_hooks_and_overrides_run(harness):
     harness.check("Net()", "f32[T,3]", HOOKED, engines=["so", "vm"])
 
 
+def test_weights_that_a_hook_changed_have_gradients(harness):
+    source = (
+        HOOKED
+        + """
+    class Learner(Net):
+        def forward(self, x):
+            return torch.autograd.grad(super().forward(x).square().sum(), list(self.parameters()))
+    """
+    )
+    harness.check("Learner()", "f32[T,3]", source, engines=["vm"])
+
+
 def test_keys_of_the_older_weight_norm(harness):
     def save(module, folder):
         names = {"original0": "weight_g", "original1": "weight_v", "bias": "bias"}

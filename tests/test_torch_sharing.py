@@ -61,6 +61,7 @@ def test_writes_that_no_layout_could_change(harness):
         ("shares(torch.fft.rfft(x), torch.view_as_real).abs()", "may share its memory"),
         ("follows(torch.fft.rfft(x), torch.view_as_real)", "may share its memory"),
         ("shares(torch.fft.rfft(x), torch.conj).abs()", "may share its memory"),
+        ("shares(x.clone(), lambda v: v[::2].reshape(-1, 3, 4))", "may share its memory"),
         ("(x.mT * 2).stride()", "call contiguous() first"),
         ("(x.mT * 2).as_strided((2, 2), (4, 1))", "call contiguous() first"),
     ],

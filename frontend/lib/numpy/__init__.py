@@ -112,6 +112,10 @@ def cumsum(a: Any, axis: int | None = None) -> ndarray:
     return ndarray(_tensor(a).flatten().cumsum(0) if axis is None else _tensor(a).cumsum(axis))
 
 
+def argsort(a: Any, axis: int = -1) -> ndarray:
+    return ndarray(_tensor(a).argsort(axis))
+
+
 def asarray(a: Any, dtype: Any = None) -> ndarray:
     return ndarray(_tensor(a).to(dtype=_type(dtype)))
 

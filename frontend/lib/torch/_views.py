@@ -78,23 +78,27 @@ def view(input: Tensor, *shape: Any, size: Any = None) -> Tensor:
     )
 
 
+def _unmatched_cuts(shape: Shape, other: Shape) -> list[int]:
+    """The boundaries between axes, as numbers of elements after them, that `other` may lack."""
+    cuts = [product(shape[k:]) for k in list(range(1, len(shape)))]
+    others = [product(other[k:]) for k in list(range(len(other) + 1))]
+    return [cut for cut in cuts if not any([_prim.proves(cut == place) for place in others])]
+
+
 def _reshaped(x: Tensor, shape: Shape) -> Tensor:
     """A view where PyTorch gives one, and otherwise a copy."""
     result = _prim.reshape(x, shape)
-    if not _prim.has_known_layout(x) and not _only_splits(x.shape, shape):
+    if _prim.has_known_layout(x) and _prim.strides(result) is not None:
+        return result
+    merged = _unmatched_cuts(x.shape, shape)
+    if not merged:
+        return result
+    if not _prim.has_known_layout(x):
         return _prim.lay_out_like(_prim.may_share(_prim.copy(result), x), x)
-    return _prim.copy(result) if _prim.strides(result) is None else result
-
-
-def _only_splits(own: Shape, shape: Shape) -> bool:
-    """Whether no axes merge, so that a reshape is a view in any layout."""
-    ends = [product(shape[:k]) for k in list(range(len(shape) + 1))]
-    return all(
-        [
-            any([_prim.proves(product(own[:k]) == end) for end in ends])
-            for k in list(range(len(own)))
-        ]
-    )
+    # Axes that seem to merge may be kept after all, under other names for their sizes.
+    if all([_prim.proves(a != b) for a in merged for b in _unmatched_cuts(shape, x.shape)]):
+        return _prim.copy(result)
+    return _prim.may_share(_prim.copy(result), x)
 
 
 @op

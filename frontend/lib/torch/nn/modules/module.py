@@ -111,9 +111,7 @@ class _IncompatibleKeys(NamedTuple):
     unexpected_keys: list[str]
 
 
-def _load(
-    module: Module, state: dict[str, Tensor], prefix: str, keys: Any, errors: list[str]
-) -> None:
+def _load(module: Any, state: dict[str, Tensor], prefix: str, keys: Any, errors: list[str]) -> None:
     module._load_from_state_dict(state, prefix, {"version": module._version}, True, *keys, errors)
     for name, child in module._modules.items():
         inner = prefix + name + "."
