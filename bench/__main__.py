@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", default="", metavar="REGEX", help='rows, as "table: case"')
     choice.add_argument("--publish", action="store_true", help="rewrite the figures under docs/")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each contender")
+    parser.add_argument("--rounds", type=int, default=10, help="turns for each contender")
     parser.add_argument("--seconds", type=float, default=0.05, help="the length of a turn")
     return parser.parse_args()
 

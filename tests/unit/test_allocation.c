@@ -180,33 +180,33 @@ typedef struct {
     StreamCall *shorter, *longer;
     uint64_t digest;
     bool went_wrong;
-} Session;
+} Stream;
 
-/* One step of a session: after a failure it is tried again, which must work. */
+/* One step of a stream: after a failure it is tried again, which must work. */
 #define RETRY(status, step)                                                                        \
     do {                                                                                           \
         if ((step) != RNNC_OK) {                                                                   \
             (status) = RNNC_ERROR_MEMORY;                                                          \
-            session->went_wrong |= (step) != RNNC_OK;                                              \
+            stream->went_wrong |= (step) != RNNC_OK;                                               \
         }                                                                                          \
     } while (0)
 
-static RnncStatus run_session(void *data, RnncError *error) {
-    Session *session = data;
-    StreamCall *shorter = session->shorter, *longer = session->longer;
+static RnncStatus run_stream(void *data, RnncError *error) {
+    Stream *stream = data;
+    StreamCall *shorter = stream->shorter, *longer = stream->longer;
     RnncInstance *instance, *twin;
     RnncTensor positive;
     RnncStatus status = RNNC_OK;
-    RETRY(status, rnnc_instance_create(session->model, &instance, error));
-    RETRY(status, rnnc_instance_create(session->model, &twin, error));
+    RETRY(status, rnnc_instance_create(stream->model, &instance, error));
+    RETRY(status, rnnc_instance_create(stream->model, &twin, error));
     RETRY(status, rnnc_call(instance, STREAM_FORWARD, &shorter->input, &shorter->output, error));
     RETRY(status, rnnc_call(instance, STREAM_POSITIVE, &longer->input, &positive, error));
     RETRY(status, rnnc_call(instance, STREAM_FORWARD, &longer->input, &longer->output, error));
     RETRY(status, rnnc_instance_copy(twin, instance, error));
     RETRY(status, rnnc_reserve(twin, STREAM_FORWARD, &shorter->input, error));
     uint64_t digest = stream_digest(twin, shorter, 1);
-    session->went_wrong |= session->digest != 0 && digest != session->digest;
-    session->digest = digest;
+    stream->went_wrong |= stream->digest != 0 && digest != stream->digest;
+    stream->digest = digest;
     rnnc_instance_destroy(instance);
     rnnc_instance_destroy(twin);
     return status;
@@ -214,10 +214,10 @@ static RnncStatus run_session(void *data, RnncError *error) {
 
 START_TEST(an_instance_survives_each_failed_allocation) {
     for (int engine = 0, count = stream_engine_count(); engine < count; engine++) {
-        Session session = {stream_model((StreamEngine)engine), stream_prepare(1, 2, 0),
-                           stream_prepare(9, 2, 1), 0, false};
-        ck_assert_int_gt(fail_each_allocation(run_session, &session), 10);
-        ck_assert(!session.went_wrong);
+        Stream stream = {stream_model((StreamEngine)engine), stream_prepare(1, 2, 0),
+                         stream_prepare(9, 2, 1), 0, false};
+        ck_assert_int_gt(fail_each_allocation(run_stream, &stream), 10);
+        ck_assert(!stream.went_wrong);
     }
 }
 END_TEST
