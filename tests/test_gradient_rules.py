@@ -17,6 +17,7 @@ GROUPS = {
         "torch.atan2(x, y)", "(x.abs() + 0.5) ** y", "x ** 3", "2 ** x", "x + y[0]", "x[:, :1] - y",
         "x * y[..., :1]", "x / (y.abs() + 1)", "torch.fmod(3 * x, y.abs() + 1)",
         "torch.maximum(x, y)", "torch.minimum(x, y[0])", "torch.where(x > y, x, y[0])",
+        "x.pow(0)",
     ],
     "layout": [
         "x.permute(2, 0, 1)", "x.flip(0)", "x[1::2, :, 1]", "x[0].expand(3, -1, -1)",

@@ -140,7 +140,7 @@ def pow(input: Any, exponent: Any) -> Tensor:
         if fixed and exponent < 0:
             raise RuntimeError(f"pow: an integer cannot be raised to the power {exponent}")
         result = _whole_power(x, int(exponent)) if fixed else _integer_power(x, power)
-    elif fixed and exponent in (0, 1, 2, 3, 4):
+    elif fixed and exponent in (1, 2, 3, 4):
         result = _whole_power(x, int(exponent))
     elif fixed and exponent in (-2, -1, -0.5):
         result = 1 / pow(x, -exponent)
