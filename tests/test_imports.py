@@ -95,6 +95,55 @@ def test_mutations_through_other_names_are_run(value_of):
     assert value_of("A['part']['k'] + B['k'] + C['k'] + W.sum()", {"main.py": text}) == 114
 
 
+UTIL = """
+    LEVEL, TABLE = 1, {"k": 1}
+    FIRST = LEVEL * 100
+    def finish(table):
+        table["k"] = 20
+    def configure(level):
+        global LEVEL
+        LEVEL = TABLE["k"] = level
+    def level():
+        return LEVEL
+    def train(table):
+        open("train.txt").read(table["k"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expression", "expected"),
+    [
+        ("from util import finish\nC = {}\nfinish(C)", "C['k']", 20),
+        ("import util\nC = {}\nutil.finish(table=C)", "C['k']", 20),
+        ("from util import configure, level, FIRST\nconfigure(2)", "level() + FIRST", 102),
+        ("from util import configure, TABLE\nconfigure(2)", "TABLE['k']", 2),
+        ("from util import configure, LEVEL\nconfigure(2)", "LEVEL", 1),
+        ("from util import train\nC = {'k': 3}\ntrain(C)", "C['k']", 3),
+        ("K = 1\nglobals().update(K=2)", "K", 2),
+        ("K = 1\nglobals()['K'] = 2", "K", 2),
+    ],
+)
+def test_changes_from_afar_are_run(value_of, text, expression, expected):
+    assert value_of(expression, {"main.py": text, "util.py": UTIL}) == expected
+
+
+def test_global_that_another_file_has_replaced_is_not_read_late(value_of):
+    files = {"main.py": "from util import configure, level, LEVEL\nconfigure(2)", "util.py": UTIL}
+    assert_mentions(value_of("level() + LEVEL", files, status=1), "main.py:1", "later call")
+
+
+def test_generator_that_runs_ahead_may_change_only_its_own_objects(value_of):
+    text = """
+        def count(log=None):
+            log = [] if log is None else log
+            for k in range(3):
+                log.append(k)
+                yield len(log)
+    """
+    assert value_of("next(count())", {"main.py": text}) == 1
+    assert_mentions(value_of("next(count([]))", {"main.py": text}, status=1), "made outside")
+
+
 def test_fallback_for_an_absent_package(value_of):
     text = """
         try:

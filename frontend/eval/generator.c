@@ -3,6 +3,7 @@
  * A generator is never suspended. It runs from start to end and calls its consumer at each `yield`,
  * so a time loop inside it stays one loop. Asked for a single item, it gives all of them to a list.
  */
+#include "frontend/eval/module.h"
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 
@@ -159,9 +160,30 @@ Flow eval_yield(Eval *eval, const Ast *node) {
     return flow_after(eval, flow_for(eval, value, consumer));
 }
 
+/* Collecting runs ahead of whatever takes the items, which would see a change too early. */
+static Value collect_without_effects(Eval *eval, Object *generator) {
+    const Object *variables = generator->as_generator->frame->variables;
+    Checkpoint start = heap_checkpoint(eval);
+    Value items = flow_collect(eval, value_object(generator));
+    Changes changes = heap_changes(eval, start, start.epoch);
+    heap_commit(eval, start);
+    for (int i = 0; i < changes.objects.count; i++) {
+        const Object *object = changes.objects.items[i];
+        if (object->identity < (variables ? variables : generator)->identity &&
+            object != eval->no_grad && object->kind != VALUE_ITERATOR &&
+            object->kind != VALUE_GENERATOR)
+            eval_unsupported(eval, "a generator that changes an object made outside it cannot be "
+                                   "given to next, zip or enumerate; loop over it directly, or "
+                                   "make a list of it first");
+    }
+    return items;
+}
+
 Value generator_rest(Eval *eval, Object *generator) {
     if (generator_is_fresh(value_object(generator))) {
-        Value items = iterator_of(eval, flow_collect(eval, value_object(generator)));
+        bool is_checked = !eval->now.in_setup && !eval->now.frame->module->is_library;
+        Value items = iterator_of(eval, is_checked ? collect_without_effects(eval, generator)
+                                                   : flow_collect(eval, value_object(generator)));
         heap_save(eval, generator)->payload = items;
     }
     return heap_read(eval, generator)->payload;

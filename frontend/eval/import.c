@@ -78,7 +78,8 @@ static Module *load_file(Eval *eval, const char *name, const char *path, bool is
         return module;
     module = module_new(eval, name, parent_directory(eval, path), source);
     module->is_package = is_package;
-    return remember(eval, key, module);
+    module_index(eval, remember(eval, key, module));
+    return module;
 }
 
 /* A directory without __init__.py. */
@@ -244,6 +245,15 @@ Module *import_source_of(Eval *eval, Module *importer, const Ast *statement) {
     return module;
 }
 
+Module *import_user_module(Eval *eval, const Module *importer, const char *dotted) {
+    if (importer->is_library)
+        return NULL;
+    if (dotted[0] == '.')
+        return find_relative(eval, importer, dotted);
+    const char *top = syntax_intern_bytes(&eval->syntax, dotted, strcspn(dotted, "."));
+    return top[0] != '_' && find_in_library(eval, top) ? NULL : find_absolute(eval, false, dotted);
+}
+
 Module *import_library(Eval *eval, const char *name) {
     Module *module = map_get_string(&eval->modules, name);
     module = module ? module : find_absolute(eval, true, name);
@@ -266,7 +276,8 @@ Module *import_main(Eval *eval, const FormatFile *file) {
     Module *module = module_new(eval, strcmp(name, "__main__") == 0 ? "model" : name,
                                 parent_directory(eval, file->path), decode(eval, file));
     module->is_package = strcmp(name, "__init__") == 0;
-    return remember(eval, canonical(eval, file->path), module);
+    module_index(eval, remember(eval, canonical(eval, file->path), module));
+    return module;
 }
 
 /* Under a `try` the import fails as in Python. Elsewhere only a use of the name does. */

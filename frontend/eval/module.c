@@ -14,6 +14,9 @@ typedef struct Unit {
     Thrown failure;
 } Unit;
 
+/* The order of a change that another file makes, once this one has been imported. */
+enum { AFTER_IMPORT = INT_MAX };
+
 typedef struct {
     int order;
     Value value;
@@ -21,14 +24,16 @@ typedef struct {
 
 /* Statements run out of order, so a name keeps the value that each one gave it. */
 typedef struct Binding {
+    Module *module;
     VEC(Unit *) units;
+    VEC(Unit *) outsiders;        /* statements of other files that change it */
     VEC(struct Binding *) wholes; /* the globals that it may be, or be a part of */
     int done;
     VEC(Version) versions;
     int newest;
     Object *cell; /* its payload is the newest value */
     const Ast *definition;
-    bool is_imported;
+    const Unit *import; /* that binds it, or NULL */
 } Binding;
 
 static Binding *find_binding(Eval *eval, const Module *module, const char *name) {
@@ -39,6 +44,7 @@ static Binding *binding_for(Eval *eval, Module *module, const char *name) {
     Binding *binding = find_binding(eval, module, name);
     if (!binding) {
         binding = ARENA_NEW(eval->arena, Binding);
+        binding->module = module;
         binding->cell = heap_new(eval, VALUE_STORAGE, NULL);
         binding->cell->born = 0;
         map_put(eval->arena, &module->bindings, value_name(eval, name).string, binding);
@@ -53,6 +59,7 @@ typedef struct {
     const Scope *function; /* whose body is being searched on the unit's behalf, or NULL */
     const Ast *call;       /* of that function, if it is the unit's own */
     int depth;
+    Module *home; /* of that function, or else of the unit */
 } Indexer;
 
 static void attach(const Indexer *indexer, Binding *binding) {
@@ -65,8 +72,53 @@ static void note_binding(const char *name, void *data) {
     const Ast *statement = indexer->unit->statement;
     Binding *binding = binding_for(indexer->eval, indexer->unit->module, name);
     binding->definition = statement->kind == AST_DEF ? statement : NULL;
-    binding->is_imported = indexer->unit->alias != NULL;
+    binding->import = indexer->unit->alias ? indexer->unit : NULL;
     attach(indexer, binding);
+}
+
+/* The module that an import gives, if it is one of the user's. */
+static Module *imported_module(Eval *eval, const Unit *import) {
+    if (import->statement->kind == AST_IMPORT)
+        return import_user_module(eval, import->module, import->alias->name);
+    Module *package = import_user_module(eval, import->module, import->statement->name);
+    return package ? import_submodule(eval, package, import->alias->name) : NULL;
+}
+
+/* Follows `from` imports through the user's files, to the binding that they start at. */
+static Binding *origin_of(Eval *eval, Binding *binding) {
+    enum { MOST_HOPS = 8 };
+    for (int i = 0; i < MOST_HOPS && binding && binding->import; i++) {
+        const Unit *import = binding->import;
+        Module *source = import->statement->kind == AST_IMPORT_FROM
+                             ? import_user_module(eval, import->module, import->statement->name)
+                             : NULL;
+        Binding *next = source ? find_binding(eval, source, import->alias->name) : NULL;
+        if (!next)
+            break;
+        binding = next;
+    }
+    return binding;
+}
+
+/* Makes the unit one of those that a global of any file needs. */
+static void attach_change(const Indexer *indexer, Binding *binding) {
+    Eval *eval = indexer->eval;
+    const Module *caller = indexer->unit->module, *home = binding->module;
+    if (home == caller) {
+        attach(indexer, binding);
+        return;
+    }
+    if (binding->outsiders.count > 0 && VEC_LAST(&binding->outsiders) == indexer->unit)
+        return;
+    VEC_PUSH(eval->arena, &binding->outsiders, indexer->unit);
+    eval_spend(eval, caller->names.count);
+    for (int i = 0; i < caller->names.count; i++) {
+        Binding *own = find_binding(eval, caller, caller->names.items[i]);
+        bool is_namesake =
+            own->import && find_binding(eval, home, own->import->alias->name) == binding;
+        if (is_namesake)
+            attach(indexer, own);
+    }
 }
 
 static bool ends_in_underscore(const char *name) {
@@ -92,20 +144,36 @@ static Binding *root_of(const Indexer *indexer, const Ast *node) {
         return NULL;
     int slot = indexer->function ? scope_slot(indexer->function, node->name) : -1;
     if (slot < 0)
-        return find_binding(indexer->eval, indexer->unit->module, node->name);
+        return find_binding(indexer->eval, indexer->home, node->name);
     const Ast *argument =
         indexer->call ? argument_for(indexer->call, indexer->function, slot) : NULL;
-    return argument ? root_of(&(Indexer){indexer->eval, .unit = indexer->unit}, argument) : NULL;
+    Indexer caller = {indexer->eval, indexer->unit, .home = indexer->unit->module};
+    return argument ? root_of(&caller, argument) : NULL;
 }
 
 static void note_use(const Indexer *indexer, Binding *binding) {
     AstKind kind = indexer->unit->statement->kind;
-    if (binding->is_imported) {
+    if (binding->import) {
         if (indexer->function || (kind != AST_EXPRESSION && kind != AST_ASSIGN))
             return;
         indexer->unit->is_optional = true;
     }
-    attach(indexer, binding);
+    attach_change(indexer, binding);
+}
+
+/* A write through `globals()` may be to any variable. */
+static void note_globals(const Indexer *indexer, const Ast *object) {
+    const Ast *call = object->items[0];
+    if (call->kind != AST_CALL || call->items[0]->kind != AST_NAME ||
+        strcmp(call->items[0]->name, "globals") != 0)
+        return;
+    const Module *home = indexer->home;
+    eval_spend(indexer->eval, home->names.count);
+    for (int i = 0; i < home->names.count; i++) {
+        Binding *binding = find_binding(indexer->eval, home, home->names.items[i]);
+        if (binding->units.count > 0 && !binding->import && !binding->definition)
+            attach_change(indexer, binding);
+    }
 }
 
 static void note_mutation(const Indexer *indexer, const Ast *object) {
@@ -114,7 +182,7 @@ static void note_mutation(const Indexer *indexer, const Ast *object) {
         return;
     note_use(indexer, binding);
     for (int i = 0; i < binding->wholes.count; i++)
-        attach(indexer, binding->wholes.items[i]);
+        attach_change(indexer, binding->wholes.items[i]);
 }
 
 static void add_whole(Eval *eval, Binding *part, Binding *whole) {
@@ -135,7 +203,7 @@ static void note_alias(const Indexer *indexer, const Ast *target, const Ast *val
         note_alias(indexer, target->items[i], value);
     bool is_method = value->kind == AST_CALL && value->items[0]->kind == AST_ATTRIBUTE;
     Binding *whole = root_of(indexer, is_method ? value->items[0] : value);
-    if (target->kind != AST_NAME || indexer->function || !whole || whole->is_imported)
+    if (target->kind != AST_NAME || indexer->function || !whole || whole->import)
         return;
     Binding *part = binding_for(indexer->eval, indexer->unit->module, target->name);
     for (int i = 0, count = whole->wholes.count; i < count; i++)
@@ -144,8 +212,10 @@ static void note_alias(const Indexer *indexer, const Ast *target, const Ast *val
 }
 
 static void note_target(const Indexer *indexer, const Ast *target) {
-    if (target->kind == AST_ATTRIBUTE || target->kind == AST_SUBSCRIPT)
+    if (target->kind == AST_ATTRIBUTE || target->kind == AST_SUBSCRIPT) {
+        note_globals(indexer, target);
         note_mutation(indexer, target);
+    }
     for (int i = 0; (target->kind == AST_TUPLE || target->kind == AST_LIST) && i < target->count;
          i++)
         note_target(indexer, target->items[i]);
@@ -163,6 +233,18 @@ static bool is_mutator(const char *method) {
 
 static void note_mutations(const Indexer *indexer, const Ast *node);
 
+/* The global that `f` or `module.f` stands for, in whichever of the user's files defines it. */
+static Binding *callee_of(const Indexer *indexer, const Ast *callee) {
+    Binding *root = origin_of(indexer->eval, root_of(indexer, callee));
+    if (callee->kind == AST_NAME)
+        return root;
+    if (callee->kind != AST_ATTRIBUTE || !root || !root->import)
+        return NULL;
+    const Module *module = imported_module(indexer->eval, root->import);
+    return module ? origin_of(indexer->eval, find_binding(indexer->eval, module, callee->name))
+                  : NULL;
+}
+
 /* A call that is made for its effect, as a statement or as a decorator. */
 static void note_effect(const Indexer *indexer, const Ast *call) {
     enum { DEEPEST_SEARCH = 3 };
@@ -170,14 +252,14 @@ static void note_effect(const Indexer *indexer, const Ast *call) {
     while (callee->kind == AST_CALL)
         callee = callee->items[0];
     Binding *binding = root_of(indexer, callee);
-    if (binding && callee->kind == AST_ATTRIBUTE && !indexer->function) {
+    if (binding && callee->kind == AST_ATTRIBUTE && !indexer->function)
         note_use(indexer, binding);
-    } else if (binding && callee->kind == AST_NAME && binding->definition &&
-               indexer->depth < DEEPEST_SEARCH) {
+    binding = indexer->depth < DEEPEST_SEARCH ? callee_of(indexer, callee) : NULL;
+    if (binding && binding->definition) {
         bool is_own = !indexer->function && call->kind == AST_CALL && call->items[0] == callee;
-        Indexer inside = {indexer->eval, indexer->unit,
-                          scope_of(indexer->eval, binding->definition), is_own ? call : NULL,
-                          indexer->depth + 1};
+        Indexer inside = {
+            indexer->eval,        indexer->unit,      scope_of(indexer->eval, binding->definition),
+            is_own ? call : NULL, indexer->depth + 1, binding->module};
         eval_spend(indexer->eval, binding->definition->items[1]->count);
         note_mutations(&inside, binding->definition->items[1]);
     }
@@ -189,10 +271,11 @@ static void note_call(const Indexer *indexer, const Ast *call) {
     bool is_in_place = is_named && ends_in_underscore(callee->name);
     const Binding *owner = root_of(indexer, callee);
     if (callee->kind == AST_ATTRIBUTE && (is_in_place || is_mutator(callee->name))) {
-        if (owner && !owner->is_imported)
+        note_globals(indexer, callee);
+        if (owner && !owner->import)
             note_mutation(indexer, callee);
     }
-    bool writes_argument = (is_in_place && owner && owner->is_imported) ||
+    bool writes_argument = (is_in_place && owner && owner->import) ||
                            (callee->kind == AST_NAME && strcmp(callee->name, "setattr") == 0);
     if (writes_argument && call->count > 1)
         note_mutation(indexer, call->items[1]);
@@ -235,8 +318,7 @@ static void note_mutations(const Indexer *indexer, const Ast *node) {
     case AST_ANNOTATED: note_target(indexer, node->items[0]); break;
     case AST_GLOBAL:
         for (int i = 0; indexer->function && i < node->count; i++)
-            attach(indexer,
-                   binding_for(indexer->eval, indexer->unit->module, node->items[i]->name));
+            attach_change(indexer, binding_for(indexer->eval, indexer->home, node->items[i]->name));
         break;
     case AST_EXPRESSION:
         if (node->items[0]->kind == AST_CALL)
@@ -250,13 +332,13 @@ static void note_mutations(const Indexer *indexer, const Ast *node) {
         note_mutations(indexer, node->items[i]);
 }
 
-static void index_statements(Eval *eval, Module *module) {
+void module_index(Eval *eval, Module *module) {
     int order = 0;
     for (int i = 0; i < module->body->count; i++) {
         const Ast *statement = module->body->items[i];
         bool is_import = statement->kind == AST_IMPORT || statement->kind == AST_IMPORT_FROM;
         for (int k = 0; k < (is_import ? statement->count : 1); k++) {
-            Indexer indexer = {.eval = eval, .unit = ARENA_NEW(eval->arena, Unit)};
+            Indexer indexer = {.eval = eval, .unit = ARENA_NEW(eval->arena, Unit), .home = module};
             const Ast *alias = is_import ? statement->items[k] : NULL;
             *indexer.unit = (Unit){module, statement, alias, .order = ++order};
             if (k == 0)
@@ -291,7 +373,6 @@ Module *module_new(Eval *eval, const char *name, const char *directory, const So
     module->body = syntax_parse_file(&eval->syntax, source);
     if (!module->body)
         eval_limit(eval, "invalid syntax");
-    index_statements(eval, module);
     return module;
 }
 
@@ -307,14 +388,14 @@ static void run_statement(Eval *eval, void *data) {
         eval_statement(eval, unit->statement);
 }
 
-static void run_unit(Eval *eval, Unit *unit) {
+static void run_unit(Eval *eval, Unit *unit, bool may_fail) {
     if (unit->state == UNIT_PENDING) {
         unit->state = UNIT_RUNNING;
         bool done = eval_in_setup(eval, run_statement, unit);
         unit->state = done ? UNIT_DONE : UNIT_FAILED;
         unit->failure = eval->thrown;
     }
-    if (unit->state != UNIT_FAILED || (unit->is_optional && unit->failure.kind != THROW_LIMIT))
+    if (unit->state != UNIT_FAILED || (may_fail && unit->failure.kind != THROW_LIMIT))
         return;
     /* In Python this would have failed at import, so no `except` around the use may catch it. */
     Thrown thrown = unit->failure;
@@ -323,16 +404,34 @@ static void run_unit(Eval *eval, Unit *unit) {
     eval_throw(eval, thrown);
 }
 
+/* Runs the statements of other files that change a global before the running one reads it. */
+static void run_outsiders(Eval *eval, const Binding *binding) {
+    const Unit *reader = eval->now.unit;
+    if (reader && reader->module == binding->module)
+        return;
+    for (int i = 0; i < binding->outsiders.count; i++) {
+        Unit *unit = binding->outsiders.items[i];
+        if (!reader || reader->module != unit->module || reader->order > unit->order)
+            run_unit(eval, unit, false);
+        else if (unit->state == UNIT_DONE && binding->newest == AFTER_IMPORT)
+            eval_unsupported(eval,
+                             "this reads a global of '%s' that a later call replaces; "
+                             "make that call first",
+                             binding->module->name);
+    }
+}
+
 /* The newest value as of the statement `limit`, whose order it also gives. */
 static Version current_version(Eval *eval, Binding *binding, int limit) {
     for (int i = binding->done; i < binding->units.count; i++) {
         Unit *unit = binding->units.items[i];
         if (unit->order >= limit)
             break;
-        run_unit(eval, unit);
+        run_unit(eval, unit, unit->is_optional);
         if (i == binding->done && unit->state == UNIT_DONE)
             binding->done++;
     }
+    run_outsiders(eval, binding);
     if (binding->newest <= limit)
         return (Version){binding->newest, binding->cell->contents.payload};
     Version found = {0};
@@ -397,7 +496,10 @@ void module_set(Eval *eval, Module *module, const char *name, Value value) {
         return;
     }
     current_version(eval, binding, INT_MAX);
-    heap_save(eval, binding->cell)->payload = value;
+    if (running && binding->outsiders.count > 0)
+        store_version(eval, binding, AFTER_IMPORT, value);
+    else
+        heap_save(eval, binding->cell)->payload = value;
 }
 
 Value module_attribute(Eval *eval, Module *module, const char *name) {

@@ -21,6 +21,10 @@ struct Module {
 /* `source` may be NULL. */
 Module *module_new(Eval *eval, const char *name, const char *directory, const Source *source);
 
+/* Finds what each statement binds or changes. This may load files that import the module in turn.
+ */
+void module_index(Eval *eval, Module *module);
+
 /* The value of a global, or VALUE_UNSET. The module's own top level sees only earlier statements,
  * unless it asks for `later` ones. */
 Value module_get(Eval *eval, Module *module, const char *name, bool later);
@@ -39,6 +43,9 @@ Module *import_submodule(Eval *eval, Module *package, const char *name); /* or N
 
 /* The module that a `from` statement of `importer` names, or NULL. */
 Module *import_source_of(Eval *eval, Module *importer, const Ast *statement);
+
+/* The user's module that `importer` calls `dotted`, or NULL. */
+Module *import_user_module(Eval *eval, const Module *importer, const char *dotted);
 
 /* Binds one name of an import statement. */
 void import_alias(Eval *eval, const Ast *statement, const Ast *alias);

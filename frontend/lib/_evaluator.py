@@ -54,6 +54,10 @@ class Globals:
     def keys(self) -> list[str]:
         return dir(self._module)
 
+    def update(self, other: Any = (), /, **named: Any) -> None:
+        for name, value in dict(other, **named).items():
+            self[name] = value
+
 
 def weights_of(model: Any) -> dict[str, Any]:
     """The model's own tensor objects, by their keys in a weight file."""
