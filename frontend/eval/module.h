@@ -18,11 +18,10 @@ struct Module {
 
 /* module.c */
 
-/* `source` may be NULL. */
+/* `source` may be NULL. If it is not, call module_index next. */
 Module *module_new(Eval *eval, const char *name, const char *directory, const Source *source);
 
-/* Finds what each statement binds or changes. This may load files that import the module in turn.
- */
+/* Finds what each statement binds or changes. This may load files that import the module. */
 void module_index(Eval *eval, Module *module);
 
 /* The value of a global, or VALUE_UNSET. The module's own top level sees only earlier statements,
