@@ -73,8 +73,9 @@ static Size most_bytes(const Planner *planner, const IrType *type) {
         if (!bound)
             return NULL;
         guessed |= bound != type->shape[k] && size_is_constant(bound);
-        if (size_is_constant(size_rising_bound(bound)))
-            bound = size_rising_bound(bound);
+        Size rising = size_rising_bound(bound);
+        if (size_is_constant(rising))
+            bound = rising;
         /* A size of a block that never runs may be negative. */
         most.shape[k] = size_max(bound, size_constant(planner->pool, 0));
     }

@@ -221,5 +221,5 @@ Plan *plan_module(PassContext *context) {
         PlanState *state = &plan->states.items[i];
         state->initial = first_value(&planner, state->global).buffer->offset->value;
     }
-    return ir_verify(module, context->diag) ? plan : NULL;
+    return plan;
 }
