@@ -1,6 +1,7 @@
 """Work on whole sequences, of shape [T, B, width], before and after the loops."""
 
 from .loops import loop
+from .shapes import scrambled
 
 FORMS = (
     "{}.flip(0)", "{}[::2]", "{}[-1:]", "torch.cat([{0}, {0}.flip(0)])", "{}.cumsum(0) / 3",
@@ -22,6 +23,10 @@ ENDINGS = (
 
 def reshaped(w, source):
     return w.define(w.form(FORMS, KINKED_FORMS).format(source.name), source.width)
+
+
+def rearranged(w, source):
+    return scrambled(w, source, ["T", "B"])
 
 
 def dense(w, source):
@@ -56,7 +61,7 @@ def recurrent(w, source):
 
 
 def transformed(w, source):
-    return w.pick((reshaped, reshaped, reshaped, dense, convolved, recurrent))(w, source)
+    return w.pick((*[reshaped, rearranged] * 3, dense, convolved, recurrent))(w, source)
 
 
 def layer(w, source):

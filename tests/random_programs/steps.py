@@ -1,5 +1,7 @@
 """The statements of one time step. Each kind takes the values so far, and returns new ones."""
 
+from .integers import counted
+from .shapes import scrambled
 from .writer import CONDITIONS, FEATURES, VOCABULARY, WIDTHS, Value
 
 UNARY = (
@@ -129,6 +131,10 @@ def headed(w, values):
     return [w.define(f"({w.pick(HEADS).format(whole)}).reshape(-1, {heads * size})", heads * size)]
 
 
+def rearranged(w, values):
+    return [scrambled(w, w.recent(values), ["B"])]
+
+
 def mixed_across_rows(w, values):
     a, b = w.recent(values).name, w.recent(values)
     return [w.define(f"{a}.tanh() @ ({a}.tanh().t() @ {b.name}) / {a}.numel()", b.width)]
@@ -169,7 +175,7 @@ def repeated(w, values):
 
 FLAT = (
     *[unary] * 6, *[binary] * 4, *[written] * 3, *[gates, joined, headed] * 2, sliced, normalised,
-    embedded, scaled, mixed_across_rows,
+    embedded, scaled, mixed_across_rows, *[rearranged] * 4, *[counted] * 2,
 )  # fmt: skip
 NESTED = (attended, branched, branched, repeated)
 
