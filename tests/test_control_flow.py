@@ -69,3 +69,22 @@ def test_work_on_known_numbers_is_done_at_compile_time(harness):
 @pytest.mark.parametrize("case", CASES)
 def test_control_flow(harness, case):
     harness.check(case, "x=f32[T,B,3]", FLOWS, sizes=SIZES, engines=["vm", "so"])
+
+
+@pytest.mark.parametrize("leave", ["break", "continue"])
+def test_fixed_lengths_join_into_a_run_time_length(harness, leave):
+    source = f"""
+        def f(x):
+            results = []
+            for scale in [1.0, -2.0, 0.5] * 4:
+                out = x[:1]
+                for frame in x:
+                    if (frame * scale).max() > 1:
+                        {leave}
+                    out = torch.cat([out, frame[None]])
+                results.append(out)
+            return [out.sigmoid() for out in results]
+    """
+    model = harness.check("f", "f32[3,B,2]", source, engines=["vm"])
+    text = rnnc("compile", *model.arguments, "--emit", "ir", "-O0").stdout
+    assert text.count("sigmoid") == 12

@@ -132,6 +132,7 @@ struct Eval {
     uint64_t trace;      /* names this point of the evaluation, alike in every replay */
     Map lessons;         /* by trace: what a replay must do differently there */
     Map origins;         /* by size: the trap that would make it known */
+    Map hidden_ones;     /* the axes that are 1 on some side of the fork that gave them */
     Map layouts;         /* by storage: what is in doubt about its layout */
     Map ratios;          /* by run-time float: the two ints whose quotient it is */
 

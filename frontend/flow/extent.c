@@ -36,10 +36,10 @@ static bool has_one_sign(Size size) {
 static Extent guess_extent(const Join *join, Size first, Size second, Role role) {
     Size step = size_sub(second, first);
     if (role == ROLE_BOOL && join_is_outside(join, second))
-        return (Extent){EXTENT_SETTLED, first, second};
+        return (Extent){EXTENT_SETTLED, first, .next = second};
     if (role != ROLE_BOOL && join_is_outside(join, step) &&
         (role != ROLE_AXIS || has_one_sign(step)))
-        return (Extent){EXTENT_STEPPED, first, step};
+        return (Extent){EXTENT_STEPPED, first, .next = step};
     return (Extent){.mode = EXTENT_VARYING};
 }
 
@@ -54,14 +54,30 @@ static bool covers(const Join *join, Extent extent, Size size) {
 
 /* Only an axis that is known to be 1 broadcasts, so making such an axis vary is a last resort. */
 static bool axes_conflict(const Join *join, Extent old, Extent widened, Size size) {
-    if (join->in_items || join->is_last_resort)
+    if (join->in_items || join->is_last_resort || join->can_split)
         return false;
     bool was_fixed = old.mode == EXTENT_FIXED;
     if (join->index)
         return (was_fixed && size_is(old.first, 1)) ||
                (widened.mode == EXTENT_VARYING && join_is_outside(join, size));
-    return size_is(size, 1) || (was_fixed && size_is(old.first, 1)) ||
-           (join->strict && was_fixed && size_is_constant(old.first) && size_is_constant(size));
+    return size_is(size, 1) || (was_fixed && size_is(old.first, 1));
+}
+
+static bool may_be_one(const Join *join, Size size) {
+    return size_is(size, 1) ||
+           (flow_hides_one(join->eval, size) && !size_proves_le(eval_size(join->eval, 2), size));
+}
+
+/* A fork's own join passes a hidden 1 on. A loop or the state has to see it. */
+static void follow_ones(const Join *join, Extent old, Extent *widened, Size size) {
+    bool was_fixed = old.mode == EXTENT_FIXED;
+    if (join->can_split) {
+        widened->hides_one = may_be_one(join, size) || (was_fixed && may_be_one(join, old.first));
+        return;
+    }
+    flow_uncover_ones(join->eval, size_eq(size, eval_size(join->eval, 1)));
+    if (was_fixed)
+        flow_uncover_ones(join->eval, size_eq(old.first, eval_size(join->eval, 1)));
 }
 
 bool extent_widen(Join *join, Extent *extent, Size size, Role role) {
@@ -80,10 +96,21 @@ bool extent_widen(Join *join, Extent *extent, Size size, Role role) {
     }
     if (role == ROLE_AXIS && axes_conflict(join, *extent, widened, size))
         return false;
+    if (role == ROLE_AXIS && !join->in_items)
+        follow_ones(join, *extent, &widened, size);
     join->saw_varying_axis |=
         role == ROLE_AXIS && widened.mode == EXTENT_VARYING && !join->in_items;
     *extent = widened;
     return true;
+}
+
+Extent extent_loosen_axis(const Join *join, Size size) {
+    if (join_is_outside(join, size))
+        return (Extent){.first = size};
+    Extent loose = {.mode = EXTENT_VARYING};
+    if (!join->in_items)
+        follow_ones(join, loose, &loose, size);
+    return loose;
 }
 
 bool extent_same(Extent a, Extent b) {

@@ -103,6 +103,7 @@ bool flow_proves(Eval *eval, Size condition) {
 }
 
 static void emit_check(Eval *eval, Size condition, const char *message) {
+    flow_uncover_ones(eval, condition);
     Sizes values = {0};
     const char *text = eval_expand_marks(eval, message, &values);
     ir_require(eval_builder(eval), condition, text, values.items, values.count);

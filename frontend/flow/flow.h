@@ -67,6 +67,13 @@ void flow_note_origin(Eval *eval, Size size, const Trap *trap);
 void flow_prefer_known(Eval *eval, Size size);
 int64_t flow_known(Eval *eval, Size size);
 
+/* An axis that is 1 on one side of a fork is joined like any other. But only a known 1 broadcasts
+ * or is squeezed, so the sides are split after all if `condition` tells such a 1 from other sizes.
+ */
+void flow_hide_one(Eval *eval, Size axis);
+bool flow_hides_one(Eval *eval, Size size);
+void flow_uncover_ones(Eval *eval, Size condition);
+
 /* region.c */
 
 typedef Value (*RegionBody)(Eval *eval, void *data);

@@ -182,8 +182,11 @@ const Trap *pattern_alias_trap(Eval *eval, Trap trap) {
 static Size build_extent(Eval *eval, Extent extent, Supply *supply, bool is_bool, bool is_count) {
     if (extent.mode != EXTENT_VARYING)
         return extent_at(extent, supply->steps);
-    return supply->size(eval, supply, is_bool || is_count ? eval_size(eval, 0) : NULL,
-                        is_bool ? eval_size(eval, 1) : NULL);
+    Size size = supply->size(eval, supply, is_bool || is_count ? eval_size(eval, 0) : NULL,
+                             is_bool ? eval_size(eval, 1) : NULL);
+    if (extent.hides_one)
+        flow_hide_one(eval, size);
+    return size;
 }
 
 void pattern_link(Eval *eval, Object *object, const Origins *sources, const Trap *trap) {

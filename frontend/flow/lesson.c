@@ -62,3 +62,35 @@ int64_t flow_known(Eval *eval, Size size) {
         eval, "an int must be known at compile time here, but is %s, which depends on the input",
         text_string(&text));
 }
+
+void flow_hide_one(Eval *eval, Size axis) {
+    map_put(eval->arena, &eval->hidden_ones, axis, axis);
+}
+
+static bool is_plain(Size symbol, void *eval) {
+    return !map_get(&((Eval *)eval)->hidden_ones, symbol);
+}
+
+bool flow_hides_one(Eval *eval, Size size) {
+    return eval->hidden_ones.count > 0 && !size_each_symbol(size, is_plain, eval);
+}
+
+typedef struct {
+    Eval *eval;
+    Size condition;
+} Test;
+
+/* The normal form may spell an equality in other ways, so the condition is simply tried. */
+static bool uncover(Size symbol, void *data) {
+    const Test *test = data;
+    Eval *eval = test->eval;
+    if (!is_plain(symbol, eval) && size_substitute(test->condition, symbol, eval_size(eval, 1)) !=
+                                       size_substitute(test->condition, symbol, eval_size(eval, 2)))
+        flow_prefer_known(eval, symbol);
+    return true;
+}
+
+void flow_uncover_ones(Eval *eval, Size condition) {
+    if (flow_hides_one(eval, condition))
+        size_each_symbol(condition, uncover, &(Test){eval, condition});
+}

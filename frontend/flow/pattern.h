@@ -18,6 +18,7 @@ typedef struct {
         EXTENT_VARYING, /* a leaf */
     } mode;
     Size first, next;
+    bool hides_one; /* an axis that varies, and is 1 on some side of a fork */
 } Extent;
 
 /* Its value after so many steps of its loop; NULL if it varies. */
@@ -77,7 +78,7 @@ typedef struct {
     Size condition;         /* of an `if`, which holds in the base */
     const Changes *stopped; /* the one of its sides in which the loop has stopped, or NULL */
     Size index;             /* of a loop */
-    bool strict;            /* whether different constant sizes conflict */
+    bool can_split;         /* whether what follows may be evaluated once for each side */
     bool is_last_resort;    /* whether a conflict would be an error */
     Trap trap;              /* for a variable that conflicts */
 

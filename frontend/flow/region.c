@@ -35,6 +35,7 @@ bool flow_decide(Eval *eval, Size condition) {
     }
     if (!eval->now.region)
         eval_unsupported(eval, "this condition must be known at compile time");
+    flow_uncover_ones(eval, condition);
     narrow_the_region(eval);
     eval_throw(eval, (Thrown){THROW_FORK, eval_location(eval), .condition = condition,
                               .decision = decision});
@@ -176,7 +177,7 @@ static Value join_sides(Eval *eval, const Fork *fork) {
         .first_size = fork->first_size,
         .epoch = fork->epoch,
         .condition = condition,
-        .strict = can_step_aside,
+        .can_split = can_step_aside,
         .is_last_resort = !can_step_aside && fork->region->failure->level == 0,
         .trap = stepping_aside(fork->region, NULL),
     };

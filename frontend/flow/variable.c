@@ -79,7 +79,7 @@ const Pattern *variable_widen(Join *join, const Pattern *pattern, Value value, c
         return widened;
     /* Within a step of a loop, no peeling can tell when a stand-in is replaced. */
     own.level = VARIABLE_MAY_BE_A_CONSTANT;
-    Trap trap = has_stand_in && name && join->condition && !join->strict && learnt < own.level
+    Trap trap = has_stand_in && name && join->condition && !join->can_split && learnt < own.level
                     ? own
                     : join->trap;
     trap.problem =

@@ -229,7 +229,7 @@ static const Pattern *loosen_opened(Join *join, const Changes *heap, Pattern *pa
         pattern->extent = loose_extent(join, pattern->extent);
     Extent *axes = ARENA_ARRAY(join->eval->arena, Extent, pattern->rank);
     for (int k = 0; k < pattern->rank; k++)
-        axes[k] = loose_extent(join, pattern->axes[k]);
+        axes[k] = extent_loosen_axis(join, pattern->axes[k].first);
     pattern->axes = axes;
     for (int i = 0; pattern->kind == PATTERN_OBJECT && i < pattern->count; i++) {
         pattern->children[i] = pattern_loosen(join, heap, pattern->children[i]->value);
@@ -428,7 +428,7 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
     /* Within a step of a loop there is no way to go on once for each constant. */
     bool is_named = is_item && (object->kind == VALUE_FRAME ||
                                 (object->kind == VALUE_DICT && object->holds_attributes));
-    if (is_named && join->condition && !join->strict && !join->in_items &&
+    if (is_named && join->condition && !join->can_split && !join->in_items &&
         pattern->kind == PATTERN_SAME && !value_same(pattern->value, value) &&
         choice_admits(pattern->value) && choice_admits(value))
         return choice_widen(join, pattern, value);

@@ -18,6 +18,7 @@ typedef enum { ROLE_INT, ROLE_BOOL, ROLE_AXIS, ROLE_LENGTH } Role;
 
 /* Only an axis can conflict. */
 bool extent_widen(Join *join, Extent *extent, Size size, Role role);
+Extent extent_loosen_axis(const Join *join, Size size); /* of a tensor that only one side has */
 bool extent_same(Extent a, Extent b);
 
 /* widen.c */

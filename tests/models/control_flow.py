@@ -354,6 +354,21 @@ def branches_differ_in_size(x):
     return y, y.sum(0)
 
 
+def branch_leaves_an_axis_that_broadcasts(x):
+    y = x[0, :1] if x.sum() > 0 else x[0]
+    z = y.tanh() if x[0].sum() > 0 else x[1]
+    w = x[0, 0, :1] if x[1].sum() > 0 else x[0, 0]
+    return x + z, x[0, 0, :2].sum() * w.squeeze(0).dim()
+
+
+def step_leaves_an_axis_that_broadcasts(x):
+    h, total = x[0], x[0] * 0
+    for t, frame in enumerate(x):
+        total = total + h
+        h = frame[:1] if t == 0 else frame
+    return total
+
+
 def branches_differ_in_rank(x):
     y = x[0] if len(x) > 8 else x
     return y.reshape(-1, 3).sum(0)
