@@ -11,7 +11,7 @@ import torch
 from .compare import VARIANTS, Trial, reduce, trial_of
 
 # These cost as much as any other and add little, so by default one group in ten gets each.
-OCCASIONAL = ("jit-O0", "baseline")
+OCCASIONAL = ("jit-O0", "neon-tiles")
 
 
 def parse_arguments():

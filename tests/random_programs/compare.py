@@ -3,10 +3,11 @@
 import os
 import random
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 import torch
-from accuracy import assert_accurate
+from accuracy import assert_accurate, largest
 from harness import Model, rnnc
 from inputs import integers
 
@@ -37,14 +38,20 @@ class Variant:
     lanes: int = 0  # by default, the host's
 
 
+def cpu_or_lanes(cpu, feature, lanes):
+    """Real code for that CPU where this host can run it, and else just its vector width."""
+    has_feature = feature in Path("/proc/cpuinfo").read_text().split()
+    return Variant("so", ("--cpu", cpu)) if has_feature else Variant("so", lanes=lanes)
+
+
 VARIANTS = {
     "vm": Variant("vm"),
     "vm-O0": Variant("vm", ("-O0",)),
-    "lanes-4": Variant("so", lanes=4),
-    "lanes-8": Variant("so", lanes=8),
+    "lanes-4": cpu_or_lanes("x86-64", "sse2", 4),
+    "lanes-8": cpu_or_lanes("x86-64-v3", "avx2", 8),
     "lanes-16": Variant("so", lanes=16),
     "jit-O0": Variant("jit", ("-O0",)),
-    "baseline": Variant("so", ("--cpu", "x86-64" if os.uname().machine == "x86_64" else "generic")),
+    "neon-tiles": Variant("jit", lanes=4),  # four lanes and 32 registers
 }
 
 
@@ -71,8 +78,12 @@ class Case:
         return None
 
     def is_ill_conditioned(self, seed):
-        """Whether not even PyTorch's own float32 results would pass."""
-        return self.fault(self.ordinary, seed) is not None
+        """Whether a result is only what rounding left of a zero, or PyTorch's own would fail."""
+        scales = map(largest, results_of(self.truth, seed).values())
+        return (
+            any(0 < scale < 1e-12 for scale in scales)
+            or self.fault(self.ordinary, seed) is not None
+        )
 
 
 class Trial:
@@ -89,13 +100,15 @@ class Trial:
         chooser = random.Random(data_seed)
         small, large = (dict(zip("TB", chooser.choice(s))) for s in (SMALL_SIZES, LARGE_SIZES))
         fixed = {name: small[name] for name in "TB" if chooser.random() < 0.25}
-        if "B" in fixed and "T" not in fixed:
+        if "B" in fixed:
             large["T"] = 24
+        elif chooser.random() < 0.3:
+            fixed["B"], small["T"] = large["B"], min(small["T"], 4)
         declared = INPUTS.format(F=FEATURES, **{"T": "T", "B": "B"} | fixed)
         self.turn = chooser.randrange(2)
         self.model = Model(folder, "Suite()", declared, source)
         torch.manual_seed(data_seed)
-        self.cases = [Case(self.model, small, 1), Case(self.model, large | fixed, 2)]
+        self.cases = [Case(self.model, small | fixed, 1), Case(self.model, large | fixed, 2)]
         self.arguments = self.model.arguments
 
     def is_ill_conditioned(self, seed):

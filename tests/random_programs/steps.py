@@ -135,6 +135,24 @@ def rearranged(w, values):
     return [scrambled(w, w.recent(values), ["B"])]
 
 
+def convolved(w, values):
+    """As in a convolutional cell, whose channels are its input and its state."""
+    value = w.recent(values)
+    channels = f"torch.stack([{value.name}, {w.of_width(values, value.width)}], 1)"
+    layer = w.member(f"nn.Conv1d(2, 2, 3, padding=1, groups={w.pick((1, 1, 2))})")
+    return [w.define(f"{layer}({channels}).flatten(1)", 2 * value.width)]
+
+
+def descended(w, values):
+    """A gradient that is taken within the step."""
+    value = w.recent(values)
+    leaf = w.define(f"{value.name}.detach().requires_grad_()", value.width).name
+    energy = (
+        f"({leaf}.sin() * {w.of_width(values, value.width)}.detach()).softmax(1).square().sum()"
+    )
+    return [w.define(f"{value.name} - torch.autograd.grad({energy}, {leaf})[0]", value.width)]
+
+
 def mixed_across_rows(w, values):
     a, b = w.recent(values).name, w.recent(values)
     return [w.define(f"{a}.tanh() @ ({a}.tanh().t() @ {b.name}) / {a}.numel()", b.width)]
@@ -163,7 +181,7 @@ def branched(w, values):
 
 def repeated(w, values):
     result, counter = w.define(*w.recent(values)), w.fresh("k")
-    limit = w.pick(("2", "t % 3", "int(words[0, 0])"))
+    limit = w.pick(("2", "t % 3", "int(words[0, 0])", "len(x) // 6"))
     w.write(f"{counter} = 0")
     headers = (f"while {counter} < {limit}:", f"for {counter} in range({limit}):")
     with w.block(w.pick(headers)):
@@ -175,7 +193,7 @@ def repeated(w, values):
 
 FLAT = (
     *[unary] * 6, *[binary] * 4, *[written] * 3, *[gates, joined, headed] * 2, sliced, normalised,
-    embedded, scaled, mixed_across_rows, *[rearranged] * 4, *[counted] * 2,
+    embedded, convolved, descended, scaled, mixed_across_rows, *[rearranged] * 4, *[counted] * 2,
 )  # fmt: skip
 NESTED = (attended, branched, branched, repeated)
 

@@ -8,7 +8,7 @@ FEATURES = 6
 VOCABULARY = 4
 WIDTHS = (1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 31, 33)
 # These reach the code for several register tiles, and for sharing a product by columns.
-LARGE_WIDTHS = (48, 64, 100, 193)
+LARGE_WIDTHS = (48, 64, 100, 193, 260)
 CONDITIONS = (
     "t % 2 == 0", "t == 0", "t > 1", "x[0, 0, 0] > 0", "words[0, 0] != t", "len(x) > 3",
     "t == len(x) - 1", "(lengths > t).all()", "0 < t < 3 or x.size(1) == 2",
