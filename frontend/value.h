@@ -114,8 +114,9 @@ struct Object {
         bool holds_attributes; /* of a dict */
         bool is_column;        /* of a storage: it has the items of a run as its rows */
     };
-    int64_t identity;             /* unique, and the same in every run */
-    int64_t born, saved;          /* epochs of the journal */
+    bool holds_doubts;   /* of a dict: a rehearsal has left traps among its items */
+    int64_t identity;    /* the same in every run, and of a magnitude that tells the object's age */
+    int64_t born, saved; /* epochs of the journal */
     const struct Trap *read_only; /* sprung by any change; or NULL */
     struct Alias *sources;        /* of a join: the objects that it may be at run time */
     struct Alias *joins;          /* the joins that may be this object */

@@ -1,4 +1,4 @@
-"""Imports, and a top level that runs only as far as the model needs it."""
+"""Finding modules, and what happens where one is absent."""
 
 import textwrap
 
@@ -48,90 +48,6 @@ def test_what_is_not_needed_does_not_run(value_of):
     assert_mentions(value_of("len(data)", {"main.py": text}, status=1), "main.py:6", "open")
 
 
-def test_each_statement_sees_the_names_of_its_time(value_of):
-    text = """
-        a = 1
-        b = a * 10
-        a, c = 2, 100
-        c += a
-    """
-    assert value_of("a + b + c", {"main.py": text}) == 114
-    assert value_of("c + b + a", {"main.py": text}) == 114
-
-
-def test_mutations_are_run(value_of):
-    text = """
-        TABLE, ORDER, LEVEL = {}, [], 0
-        TABLE["one"] = 1
-        for k in (2, 3):
-            ORDER.append(k)
-        def register(function):
-            TABLE[function.__name__] = function()
-            return function
-        @register
-        def ten():
-            return 10
-        def configure():
-            global LEVEL
-            LEVEL = 100
-        configure()
-    """
-    assert value_of("sum(TABLE.values()) + sum(ORDER) + LEVEL", {"main.py": text}) == 116
-
-
-def test_mutations_through_other_names_are_run(value_of):
-    text = """
-        import torch
-        A, B, C, W = {"part": {}}, {}, {}, torch.zeros(3, 3)
-        part = A["part"]
-        part["k"] = 1
-        for table in (B,):
-            table["k"] = 10
-        def finish(table):
-            table["k"] = 100
-        finish(C)
-        torch.nn.init.eye_(W)
-    """
-    assert value_of("A['part']['k'] + B['k'] + C['k'] + W.sum()", {"main.py": text}) == 114
-
-
-UTIL = """
-    LEVEL, TABLE = 1, {"k": 1}
-    FIRST = LEVEL * 100
-    def finish(table):
-        table["k"] = 20
-    def configure(level):
-        global LEVEL
-        LEVEL = TABLE["k"] = level
-    def level():
-        return LEVEL
-    def train(table):
-        open("train.txt").read(table["k"])
-"""
-
-
-@pytest.mark.parametrize(
-    ("text", "expression", "expected"),
-    [
-        ("from util import finish\nC = {}\nfinish(C)", "C['k']", 20),
-        ("import util\nC = {}\nutil.finish(table=C)", "C['k']", 20),
-        ("from util import configure, level, FIRST\nconfigure(2)", "level() + FIRST", 102),
-        ("from util import configure, TABLE\nconfigure(2)", "TABLE['k']", 2),
-        ("from util import configure, LEVEL\nconfigure(2)", "LEVEL", 1),
-        ("from util import train\nC = {'k': 3}\ntrain(C)", "C['k']", 3),
-        ("K = 1\nglobals().update(K=2)", "K", 2),
-        ("K = 1\nglobals()['K'] = 2", "K", 2),
-    ],
-)
-def test_changes_from_afar_are_run(value_of, text, expression, expected):
-    assert value_of(expression, {"main.py": text, "util.py": UTIL}) == expected
-
-
-def test_global_that_another_file_has_replaced_is_not_read_late(value_of):
-    files = {"main.py": "from util import configure, level, LEVEL\nconfigure(2)", "util.py": UTIL}
-    assert_mentions(value_of("level() + LEVEL", files, status=1), "main.py:1", "later call")
-
-
 def test_generator_that_runs_ahead_may_change_only_its_own_objects(value_of):
     text = """
         def count(log=None):
@@ -169,6 +85,26 @@ def test_packages_and_relative_imports(value_of):
         "project/shared/numbers.py": "__all__ = ['TEN']\nTEN, ONE = 10, 1000",
     }
     assert value_of("ONE + sibling.TWO + TEN + same.TEN + models.sibling.TWO", files) == 25
+
+
+def test_cycle_that_is_entered_at_the_source(value_of):
+    files = {
+        "kit/net.py": "from kit.parts import Part\nclass Net(Part): size = 3",
+        "kit/__init__.py": "from .large import Large",
+        "kit/large.py": "from .net import Net\nclass Large(Net): ...",
+        "kit/parts.py": "class Part:\n kinds = []\n def __init_subclass__(c): c.kinds.append(c)",
+    }
+    assert value_of("Net.size + 10 * len(Net.kinds)", files) == 23
+
+
+def test_installed_package_runs_only_if_it_is_used(value_of, tmp_path):
+    files = {
+        "main.py": "import table, tool",
+        "site-packages/table/__init__.py": "ROWS = []\nfrom . import row",
+        "site-packages/table/row.py": "import table\ntable.ROWS.append(1)",
+        "site-packages/tool.py": "import table\nwhile True: table.ROWS.append(2)",
+    }
+    assert value_of("len(table.ROWS)", files, "-I", tmp_path / "site-packages") == 1
 
 
 def test_import_path(value_of, tmp_path):

@@ -1,5 +1,6 @@
 /* repr, str and ascii. */
 #include "frontend/builtins/natives.h"
+#include "frontend/eval/rehearsal.h"
 #include "frontend/syntax/unicode.h"
 
 #include <inttypes.h>
@@ -102,7 +103,11 @@ static void append_plain(Eval *eval, Text *out, Value value, const Enclosing *ou
     case VALUE_RUNTIME_INT:
     case VALUE_RUNTIME_FLOAT: eval_append_runtime_number(eval, out, value); break;
     case VALUE_NATIVE: text_printf(out, "<built-in function %s>", value.native->name); break;
-    case VALUE_MISSING: text_printf(out, "<%s>", value.string->bytes); break;
+    case VALUE_MISSING:
+        if (guess_is_own(eval, value))
+            eval_use_missing(eval, value);
+        text_printf(out, "<%s>", value.string->bytes);
+        break;
     case VALUE_TUPLE:
     case VALUE_LIST:
     case VALUE_DICT:

@@ -93,7 +93,7 @@ static Value load_code(Eval *eval, const FormatCode *code, Object *globals) {
     if (!source)
         pass_on_error(eval);
     Module *module = module_new(eval, code->module, "", source);
-    module_index(eval, module);
+    module->is_lazy = true;
     Values names = table_keys(eval, globals);
     for (int i = 0; i < names.count; i++)
         module_set(eval, module, syntax_intern(&eval->syntax, names.items[i].string->bytes),

@@ -37,6 +37,7 @@ static Value build_model(Eval *eval) {
     Module *module = import_main(eval, &options->source);
     if (!options->model)
         survey_models(eval, module);
+    top_level_run(eval, module);
     frame_enter(eval, frame_for_module(eval, module));
     const Source *source = option_source(eval, "--model", options->model);
     const Ast *expression = parsed(eval, syntax_parse_expression(&eval->syntax, source));
@@ -165,10 +166,26 @@ static void compile(Eval *eval, void *blame) {
     drop_unfilled_globals(eval->module);
 }
 
+/* The model needs a top-level statement that was cut short. The budgets are not renewed. */
+static Eval *start_again(const Eval *last) {
+    Eval *eval = eval_create(last->arena, last->options);
+    eval->steps_left = eval->next_audit = last->steps_left;
+    eval->most_bytes = last->most_bytes;
+    eval->allowed = last->allowed;
+    top_level_allow(eval, last->thrown.overrun);
+    return eval;
+}
+
 IrModule *frontend_compile(const FrontendOptions *options, Diag *diag) {
     Eval *eval = eval_create(diag->arena, options);
     const Location *blame = NULL;
-    if (eval_protect(eval, compile, (void *)&blame))
+    bool done = eval_protect(eval, compile, (void *)&blame);
+    while (!done && eval->thrown.overrun) {
+        eval = start_again(eval);
+        blame = NULL;
+        done = eval_protect(eval, compile, (void *)&blame);
+    }
+    if (done)
         return ir_verify(eval->module, diag) ? eval->module : NULL;
     Thrown thrown = eval->thrown;
     const char *rendered = eval->syntax.diag->message;

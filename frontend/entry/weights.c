@@ -198,7 +198,18 @@ static const void *initial_data(Eval *eval, Value tensor) {
     return setup_evaluate(eval, ir_binary(eval_builder(eval), OP_MUL, noise, scale), true);
 }
 
+/* What training at the top level has left in a weight does not matter once it is replaced. */
+static void forget_doubts(Eval *eval, const Weight *weight) {
+    const View *view = tensor_view(eval, weight->tensor);
+    bool is_replaced = weight->contents.data || eval->options->random_weights;
+    if (is_replaced && !view->parent && view->storage->contents.payload.kind == VALUE_TRAP) {
+        IrValue *blank = ir_emit_tensor(eval_builder(eval), OP_EMPTY, NULL, 0, view->type);
+        view->storage->contents.payload = (Value){.kind = VALUE_IR, .ir = blank};
+    }
+}
+
 static void bind(Eval *eval, Weight *weight) {
+    forget_doubts(eval, weight);
     const FormatTensor *contents = &weight->contents;
     IrGlobal global = {weight->name, contents->dtype, contents->rank, .is_weight = true};
     memcpy(global.shape, contents->shape, sizeof global.shape);

@@ -73,17 +73,22 @@ Arena *eval_arena(Eval *eval) {
     return eval->arena;
 }
 
+static _Noreturn void exhaust(Eval *eval, int most, const char *unit) {
+    eval->is_exhausted = true;
+    eval_limit(eval, "evaluation takes more than %d %s; is there an endless loop?", most, unit);
+}
+
 void eval_spend(Eval *eval, int64_t steps) {
+    if (eval->least_steps > 0 && (steps < 0 || steps > eval->steps_left - eval->least_steps))
+        eval_throw(eval, (Thrown){THROW_OVERRUN, eval_location(eval), .message = "it takes long"});
     if (steps < 0 || steps > eval->steps_left)
-        eval_limit(eval, "evaluation takes more than %d steps; is there an endless loop?",
-                   MOST_STEPS);
+        exhaust(eval, MOST_STEPS, "steps");
     eval->steps_left -= steps;
     if (eval->steps_left > eval->next_audit)
         return;
     eval->next_audit = eval->steps_left - STEPS_PER_AUDIT;
     if (arena_footprint(eval->arena) > eval->most_bytes)
-        eval_limit(eval, "evaluation takes more than %d MB; is there an endless loop?",
-                   MOST_MEGABYTES);
+        exhaust(eval, MOST_MEGABYTES, "MB");
     if (eval->module->sizes.overflowed)
         eval_limit(eval, "a size overflows 64 bits, or its formula is too complex");
 }
@@ -118,6 +123,16 @@ IrBuilder *eval_builder(Eval *eval) {
     return &eval->now.builder;
 }
 
+bool eval_within(Eval *eval, int64_t steps, void (*job)(Eval *eval, void *data), void *data) {
+    int64_t outer = eval->least_steps;
+    int64_t start = eval->steps_left;
+    eval->least_steps = steps > 0 && start > steps ? start - steps : 0;
+    bool done = eval_protect(eval, job, data);
+    outer -= start - eval->steps_left;
+    eval->least_steps = outer > 0 ? outer : 0;
+    return done;
+}
+
 bool eval_in_setup(Eval *eval, void (*job)(Eval *eval, void *data), void *data) {
     Context outer = eval->now;
     uint64_t trace = eval->trace;
@@ -127,7 +142,7 @@ bool eval_in_setup(Eval *eval, void (*job)(Eval *eval, void *data), void *data) 
         .in_setup = true,
         .builder = ir_builder_at_end(eval->setup->body, NULL),
     };
-    bool done = eval_protect(eval, job, data);
+    bool done = eval_within(eval, 0, job, data);
     eval->now = outer;
     eval->trace = trace;
     return done;

@@ -1,5 +1,6 @@
 /* Expressions. */
 #include "frontend/builtins/builtins.h"
+#include "frontend/eval/rehearsal.h"
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 
@@ -273,7 +274,7 @@ static Value imaginary(Eval *eval, const Ast *node) {
     return eval_call_with(eval, eval_library_name(eval, "builtins", "complex"), parts, 2);
 }
 
-Value eval_expression(Eval *eval, const Ast *node) {
+Value eval_node(Eval *eval, const Ast *node) {
     eval_spend(eval, 1);
     eval_check_depth(eval);
     at(eval, node);
@@ -319,4 +320,8 @@ Value eval_expression(Eval *eval, const Ast *node) {
     case AST_AWAIT: eval_unsupported(eval, "'await' is not supported");
     default: eval_raise(eval, "SyntaxError", "this cannot stand here");
     }
+}
+
+Value eval_expression(Eval *eval, const Ast *node) {
+    return eval_is_rehearsing(eval) ? rehearse_expression(eval, node) : eval_node(eval, node);
 }

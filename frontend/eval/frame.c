@@ -1,5 +1,6 @@
 /* Frames, and finding a name in them, in the module and among the builtins. */
 #include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
 enum { MOST_CALL_DEPTH = 1000 };
@@ -47,7 +48,7 @@ const char *frame_variable_name(const Frame *frame, int slot) {
 static Value bound_value(Eval *eval, const Frame *frame, int slot) {
     Value value = frame->variables->contents.items[slot];
     if (value.kind == VALUE_TRAP)
-        flow_spring(eval, value.trap);
+        return doubt_read(eval, value.trap);
     if (value.kind != VALUE_MAYBE && value_is_set(value))
         return value;
     if (value.kind == VALUE_MAYBE && value_is_set(value.maybe->otherwise))
@@ -73,7 +74,12 @@ static void set_variable(Eval *eval, const Frame *frame, int slot, Value value) 
 
 void frame_set_result(Eval *eval, Value result) {
     const Frame *frame = eval->now.frame;
-    set_variable(eval, frame, frame->scope->names.count, result);
+    int slot = frame->scope->names.count;
+    Value both[] = {frame->variables->contents.items[slot], result};
+    /* A rehearsal goes on after a `return` that may not have been reached. */
+    if (eval_is_rehearsing(eval) && value_is_set(both[0]))
+        result = guess_among(eval, (Values){both, 2});
+    set_variable(eval, frame, slot, result);
 }
 
 /* The innermost frame that has the variable; NULL for a global. */

@@ -1,4 +1,5 @@
 /* The journalled heap. */
+#include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ Object *heap_new(Eval *eval, ValueKind kind, Object *cls) {
     object->kind = kind;
     object->cls = cls;
     object->identity = ++eval->heap.objects;
-    object->born = eval->now.epoch ? eval->heap.clock : 0;
+    object->born = eval->now.in_setup ? 0 : eval->heap.clock;
     return object;
 }
 
@@ -29,6 +30,9 @@ Checkpoint heap_checkpoint(Eval *eval) {
 
 void heap_commit(Eval *eval, Checkpoint checkpoint) {
     int kept = checkpoint.entries;
+    /* A module's top level may run in the middle of a trial, which has yet to save these. */
+    for (int i = eval->heap.journal.count - 1; checkpoint.outer_epoch == 0 && i >= kept; i--)
+        eval->heap.journal.items[i].object->saved = eval->heap.journal.items[i].saved;
     for (int i = kept; i < eval->heap.journal.count; i++) {
         const JournalEntry *entry = &eval->heap.journal.items[i];
         if (entry->object->born < checkpoint.outer_epoch && entry->saved < checkpoint.outer_epoch)
@@ -201,7 +205,7 @@ void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const Tra
 
 const Contents *heap_read(Eval *eval, const Object *object) {
     if (object->contents.payload.kind == VALUE_TRAP)
-        flow_spring(eval, object->contents.payload.trap);
+        doubt_spring(eval, object->contents.payload.trap);
     return &object->contents;
 }
 

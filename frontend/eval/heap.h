@@ -1,7 +1,7 @@
 /* The journal, which lets any stretch of evaluation be tried and taken back.
  *
  * Time is counted in epochs, and each checkpoint starts one. The first change to an older object in
- * an epoch saves its contents. Epoch 0 is setup, which is never taken back. */
+ * an epoch saves its contents. All that setup makes is born in epoch 0. */
 #ifndef RNNC_FRONTEND_EVAL_HEAP_H
 #define RNNC_FRONTEND_EVAL_HEAP_H
 

@@ -78,8 +78,7 @@ static Module *load_file(Eval *eval, const char *name, const char *path, bool is
         return module;
     module = module_new(eval, name, parent_directory(eval, path), source);
     module->is_package = is_package;
-    module_index(eval, remember(eval, key, module));
-    return module;
+    return remember(eval, key, module);
 }
 
 /* A directory without __init__.py. */
@@ -245,15 +244,6 @@ Module *import_source_of(Eval *eval, Module *importer, const Ast *statement) {
     return module;
 }
 
-Module *import_user_module(Eval *eval, const Module *importer, const char *dotted) {
-    if (importer->is_library)
-        return NULL;
-    if (dotted[0] == '.')
-        return find_relative(eval, importer, dotted);
-    const char *top = syntax_intern_bytes(&eval->syntax, dotted, strcspn(dotted, "."));
-    return top[0] != '_' && find_in_library(eval, top) ? NULL : find_absolute(eval, false, dotted);
-}
-
 Module *import_library(Eval *eval, const char *name) {
     Module *module = map_get_string(&eval->modules, name);
     module = module ? module : find_absolute(eval, true, name);
@@ -276,8 +266,7 @@ Module *import_main(Eval *eval, const FormatFile *file) {
     Module *module = module_new(eval, strcmp(name, "__main__") == 0 ? "model" : name,
                                 parent_directory(eval, file->path), decode(eval, file));
     module->is_package = strcmp(name, "__init__") == 0;
-    module_index(eval, remember(eval, canonical(eval, file->path), module));
-    return module;
+    return remember(eval, canonical(eval, file->path), module);
 }
 
 /* Under a `try` the import fails as in Python. Elsewhere only a use of the name does. */
@@ -304,17 +293,85 @@ static Value imported_name(Eval *eval, Module *source, const char *name) {
     return missing(eval, "ImportError", attribute_absence(eval, module, name));
 }
 
-void import_alias(Eval *eval, const Ast *statement, const Ast *alias) {
-    Module *importer = eval->now.frame->module;
-    bool is_from = statement->kind == AST_IMPORT_FROM;
-    const char *dotted = is_from ? statement->name : alias->name;
+/* Running all of an installed package that the model may never use would take long, and one that
+ * cannot see the user's files changes them only when it is called. */
+static bool can_wait(const Module *importer, const Module *module) {
+    const char *installed = strstr(module->directory, "-packages");
+    if (!installed)
+        return false;
+    const char *package = installed + strlen("-packages");
+    size_t length = (size_t)(package - module->directory);
+    length += *package ? 1 + strcspn(package + 1, "/") : 0;
+    return strncmp(importer->directory, module->directory, length) != 0;
+}
+
+static void run_file(Eval *eval, const Module *importer, Module *module) {
+    if (module && !can_wait(importer, module))
+        top_level_run(eval, module);
+}
+
+/* As in Python 3.15. */
+static bool is_declared_lazy(Eval *eval, Module *importer, const char *dotted) {
+    Value listed = module_peek(eval, importer, "__lazy_modules__");
+    return value_is_sequence(listed) &&
+           eval_truth(eval, eval_binary(eval, AST_IN, value_name(eval, dotted), listed));
+}
+
+typedef struct {
+    Module *importer;
+    const Ast *statement, *alias;
+} Import;
+
+static void run_files(Eval *eval, void *data) {
+    const Import *import = data;
+    Module *importer = import->importer;
+    bool is_from = import->statement->kind == AST_IMPORT_FROM;
+    const char *dotted = is_from ? import->statement->name : import->alias->name;
+    if (is_declared_lazy(eval, importer, dotted))
+        return;
+    Module *module = NULL;
+    size_t length = strspn(dotted, ".");
+    for (bool is_last = false; !is_last; length++) {
+        length += strcspn(dotted + length, ".");
+        is_last = dotted[length] == '\0';
+        const char *prefix = arena_strndup(eval->arena, dotted, length);
+        module = prefix[0] == '.' ? find_relative(eval, importer, prefix)
+                                  : find_absolute(eval, false, prefix);
+        run_file(eval, importer, module);
+    }
+    if (is_from && module && !module->is_lazy &&
+        !value_is_set(module_peek(eval, module, import->alias->name)))
+        run_file(eval, importer, import_submodule(eval, module, import->alias->name));
+}
+
+static void while_importing(Eval *eval, void (*job)(Eval *eval, void *data), Import import) {
+    import.importer->open_imports++;
+    bool done = eval_protect(eval, job, &import);
+    import.importer->open_imports--;
+    if (!done)
+        eval_throw(eval, eval->thrown);
+}
+
+void import_run_files(Eval *eval, const Ast *statement, const Ast *alias) {
+    while_importing(eval, run_files, (Import){eval->now.frame->module, statement, alias});
+}
+
+static void bind_alias(Eval *eval, void *data) {
+    const Import *import = data;
+    Module *importer = import->importer;
+    const Ast *alias = import->alias;
+    bool is_from = import->statement->kind == AST_IMPORT_FROM;
+    const char *dotted = is_from ? import->statement->name : alias->name;
     const char *bound = scope_alias_name(eval, alias);
-    eval->now.frame->node = alias;
-    Module *module = is_from ? import_source_of(eval, importer, statement)
+    if (!importer->is_library)
+        run_files(eval, data);
+    Module *module = is_from ? import_source_of(eval, importer, import->statement)
                              : find_absolute(eval, importer->is_library, dotted);
     Value value = module ? value_object(module->object) : missing_module(eval, dotted);
-    if (strcmp(alias->name, "*") == 0)
+    if (strcmp(alias->name, "*") == 0) {
+        module_import_star(eval, importer, import->statement, module);
         return;
+    }
     if (is_from && module) {
         value = imported_name(eval, module, alias->name);
     } else if (!is_from && !alias->items[0]) {
@@ -322,4 +379,9 @@ void import_alias(Eval *eval, const Ast *statement, const Ast *alias) {
         value = top ? value_object(top->object) : value;
     }
     frame_store(eval, bound, value);
+}
+
+void import_alias(Eval *eval, const Ast *statement, const Ast *alias) {
+    eval->now.frame->node = alias;
+    while_importing(eval, bind_alias, (Import){eval->now.frame->module, statement, alias});
 }

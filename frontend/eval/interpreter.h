@@ -75,6 +75,7 @@ typedef enum {
     THROW_EXCEPTION,   /* Python's own */
     THROW_UNSUPPORTED, /* a compile error, unless a loop can avoid it by unrolling */
     THROW_LIMIT,       /* a compile error, whatever is tried */
+    THROW_OVERRUN,     /* past the allowance of eval_within */
     THROW_FORK,        /* to the innermost region: only the run time can decide this */
     THROW_REPLAY,      /* to some region: start again, with what has been learnt */
 } ThrowKind;
@@ -90,6 +91,7 @@ typedef struct {
     Size condition;          /* of a fork */
     uint64_t decision;
     const struct Region *target; /* of a replay */
+    const Location *overrun;     /* the top-level statement that was cut short; or NULL */
 } Thrown;
 
 /* All that a throw puts back as it was where it is caught. */
@@ -105,7 +107,9 @@ typedef struct {
     const struct Region *region;
     const struct Answer *answers;
     const struct Fact *facts;
-    const struct Unit *unit; /* the top-level statement that is running */
+    const struct Unit *unit;         /* the top-level statement that is running */
+    const struct Failure *rehearsed; /* why it is being rehearsed; or NULL */
+    int64_t rehearsal_start;         /* the steps that were left then */
 } Context;
 
 struct Eval {
@@ -117,15 +121,19 @@ struct Eval {
     Thrown thrown;
     Heap heap;
     int64_t steps_left, next_audit;
+    int64_t least_steps; /* where the allowance of eval_within ends; or 0 */
     size_t most_bytes;
+    bool is_exhausted; /* of steps or memory, so that nothing more can run */
     uintptr_t stack_floor;
 
     Map strings, names, scopes, native_owners;
     Object *classes[CLASS_COUNT];
     Object *native_builtins, *tensor_class;
-    Map modules;        /* by path */
-    Map import_sources; /* by `from` statement */
-    Sizes formatted;    /* the run-time ints that marks in strings stand for */
+    Map modules;         /* by path */
+    Map import_sources;  /* by `from` statement */
+    Map allowed;         /* by position: the top-level statements that may take long */
+    Map guesses, doubts; /* see doubt.c */
+    Sizes formatted;     /* the run-time ints that marks in strings stand for */
 
     int forks;
     int64_t tensor_work; /* how many primitives have computed or written a tensor */
@@ -165,6 +173,10 @@ IrBuilder *eval_builder(Eval *eval); /* placed at the current source position */
 /* Runs `job` as setup, from anywhere: its changes are permanent, and its IR is not the entry
  * point's. Returns as eval_protect does. */
 bool eval_in_setup(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
+
+/* As eval_protect, but `job` may take only so many steps; 0 for any number. They do not count
+ * against an allowance around it. */
+bool eval_within(Eval *eval, int64_t steps, void (*job)(Eval *eval, void *data), void *data);
 
 /* throw.c */
 
@@ -207,6 +219,8 @@ int scope_slot(const Scope *scope, const char *name); /* or -1 */
 /* Calls `visit` on each name that running `node` may bind in its own scope. */
 void scope_each_binding(Eval *eval, const Ast *node, void (*visit)(const char *name, void *data),
                         void *data);
+void scope_each_capture(Eval *eval, const Ast *pattern, void (*visit)(const char *name, void *data),
+                        void *data);
 const char *scope_alias_name(Eval *eval, const Ast *alias);
 
 /* frame.c */
@@ -227,11 +241,13 @@ void frame_set_result(Eval *eval, Value result);
 /* expression.c, statement.c, definition.c and match.c */
 
 Value eval_expression(Eval *eval, const Ast *node);
-Size eval_test(Eval *eval, const Ast *node); /* where only the truth matters */
+Value eval_node(Eval *eval, const Ast *node); /* the same, but only its operands are rehearsed */
+Size eval_test(Eval *eval, const Ast *node);  /* where only the truth matters */
 Arguments eval_arguments(Eval *eval, Ast *const *nodes, int count);
 Flow eval_block(Eval *eval, const Ast *body);
 void eval_function_body(Eval *eval, const Ast *body); /* leaves the result in the frame */
 Flow eval_statement(Eval *eval, const Ast *node);
+Flow eval_simple_statement(Eval *eval, const Ast *node); /* not an `if` or a loop */
 void eval_assign(Eval *eval, const Ast *target, Value value);
 Value eval_define_function(Eval *eval, const Ast *node);
 Value eval_define_class(Eval *eval, const Ast *node);

@@ -81,6 +81,11 @@ void scope_each_binding(Eval *eval, const Ast *node, void (*visit)(const char *n
     walk_node(&(Walk){eval, visit, data, NULL}, node);
 }
 
+void scope_each_capture(Eval *eval, const Ast *pattern, void (*visit)(const char *name, void *data),
+                        void *data) {
+    walk_pattern(&(Walk){eval, visit, data, NULL}, pattern);
+}
+
 typedef struct {
     Arena *arena;
     Scope *scope;

@@ -1,5 +1,6 @@
 /* Statements, but for those that define things or deal with exceptions. */
 #include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 
@@ -199,7 +200,7 @@ static Value take_branch_and_go_on(Eval *eval, void *data) {
     return flow_value(run_statements(eval, after_first(branching->rest)));
 }
 
-static Flow run_simple(Eval *eval, const Ast *node) {
+Flow eval_simple_statement(Eval *eval, const Ast *node) {
     switch (node->kind) {
     case AST_EXPRESSION:
         if (node->items[0]->kind == AST_YIELD || node->items[0]->kind == AST_YIELD_FROM)
@@ -269,7 +270,9 @@ static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
 
     bool ran_rest = false;
     eval->now.statements = &statement;
-    if (node->kind == AST_IF || node->kind == AST_FOR || node->kind == AST_WHILE) {
+    if (eval_is_rehearsing(eval)) {
+        *flow = rehearse_statement(eval, node);
+    } else if (node->kind == AST_IF || node->kind == AST_FOR || node->kind == AST_WHILE) {
         Branching branching = {.rest = rest};
         bool is_known = begin_branching(eval, &branching);
         eval->trace = trace_mix(place, 1);
@@ -280,7 +283,7 @@ static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
             ran_rest =
                 run_forking(eval, place, take_branch, take_branch_and_go_on, &branching, flow);
     } else {
-        *flow = run_simple(eval, node);
+        *flow = eval_simple_statement(eval, node);
     }
     eval->now.statements = statement.outer;
     return ran_rest;

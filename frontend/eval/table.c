@@ -1,4 +1,5 @@
 /* Dicts and sets: arrays in order of insertion, with a hash index once they are large. */
+#include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
 #include <string.h>
@@ -110,13 +111,13 @@ static Value known_key(Eval *eval, Value key) {
 
 static Value readable(Eval *eval, Value item) {
     if (item.kind == VALUE_TRAP)
-        flow_spring(eval, item.trap);
+        return doubt_read(eval, item.trap);
     return item.kind == VALUE_CHOICE ? flow_choose(eval, item.choice) : item;
 }
 
 static const Contents *read_all(Eval *eval, Object *table) {
     const Contents *contents = heap_read(eval, table);
-    for (int i = 0; table->holds_attributes && i < contents->count; i++) {
+    for (int i = 0; (table->holds_attributes || table->holds_doubts) && i < contents->count; i++) {
         Value item = readable(eval, contents->items[i]);
         if (!value_same(item, contents->items[i]))
             heap_save(eval, table)->items[i] = item;

@@ -58,6 +58,7 @@ Object *object_attributes(Eval *eval, Object *object) {
     if (!object->attributes) {
         object->attributes = object_new(eval, eval->classes[CLASS_DICT]);
         object->attributes->born = object->born;
+        object->attributes->identity = -object->identity;
         object->attributes->holds_attributes = true;
     }
     return object->attributes;

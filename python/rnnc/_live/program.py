@@ -82,4 +82,6 @@ class Program:
     def text(self, root: str) -> str:
         imports = [f"import {module} as {variable}" for module, variable in self._imports.items()]
         body = [*imports, *self.lines, f"return {root}"]
-        return PRELUDE + "".join(f"    {line}\n" for line in body)
+        # Each part runs on first use, once the defaults of its function have been set.
+        lazy = f"__lazy_modules__ = {list(self._imports)}\n"
+        return lazy + PRELUDE + "".join(f"    {line}\n" for line in body)

@@ -1,0 +1,259 @@
+/* The guesses of a rehearsal, and the traps that it leaves. */
+#include "frontend/eval/rehearsal.h"
+#include "frontend/flow/flow.h"
+#include "frontend/tensor/tensor.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Trap trap;
+    const Failure *failure;
+    bool is_own;    /* it is a name that the failed statement binds */
+    Value stand_in; /* what the rehearsal left there */
+} Doubt;
+
+void failure_throw(Eval *eval, const Failure *failure) {
+    eval->syntax.diag->message = failure->report;
+    eval_throw(eval, failure->thrown);
+}
+
+/* Guesses. */
+
+Values guess_options(Eval *eval, const Value *value) {
+    const Values *options =
+        value->kind == VALUE_MISSING ? map_get(&eval->guesses, value->string) : NULL;
+    return options ? *options : (Values){value, 1};
+}
+
+bool guess_is_own(Eval *eval, Value missing) {
+    return map_get(&eval->guesses, missing.string) != NULL;
+}
+
+Value guess_among(Eval *eval, Values values) {
+    VEC(Value) kept = {0};
+    Map seen = {0};
+    for (int i = 0; i < values.count; i++) {
+        Values options = guess_options(eval, &values.items[i]);
+        for (int k = 0; k < options.count; k++) {
+            Value option = options.items[k];
+            bool matters = value_is_object(option) || option.kind == VALUE_MISSING;
+            if (matters && !map_get(&seen, option.object)) {
+                map_put(eval->arena, &seen, option.object, option.object);
+                VEC_PUSH(eval->arena, &kept, option);
+            }
+        }
+    }
+    /* Each guess is told from the others by its own copy of the string. */
+    const String *text = value_name(eval, "this value comes from code that did not run").string;
+    const String *own = arena_copy(eval->arena, text, sizeof *text);
+    map_put(eval->arena, &eval->guesses, own,
+            arena_copy(eval->arena, &(Values){kept.items, kept.count}, sizeof(Values)));
+    return (Value){.kind = VALUE_MISSING, .string = own};
+}
+
+/* Traps. */
+
+static Value trap_of(Eval *eval, Doubt doubt) {
+    doubt.trap.problem = doubt.failure->thrown.message;
+    const Doubt *kept = arena_copy(eval->arena, &doubt, sizeof doubt);
+    map_put(eval->arena, &eval->doubts, &kept->trap, kept);
+    return (Value){.kind = VALUE_TRAP, .trap = &kept->trap};
+}
+
+static Value trap_over(Eval *eval, Value stand_in) {
+    return trap_of(eval, (Doubt){.failure = eval->now.rehearsed, .stand_in = stand_in});
+}
+
+static const Doubt *doubt_in(Eval *eval, Value value) {
+    return value.kind == VALUE_TRAP ? map_get(&eval->doubts, value.trap) : NULL;
+}
+
+void doubt_global(Eval *eval, Object *cell, const Failure *failure) {
+    const Doubt *doubt = doubt_in(eval, cell->contents.payload);
+    if (doubt && doubt->failure == failure)
+        cell->contents.payload = trap_of(eval, (Doubt){{0}, failure, true, doubt->stand_in});
+}
+
+void doubt_spring(Eval *eval, const Trap *trap) {
+    const Doubt *doubt = map_get(&eval->doubts, trap);
+    if (!doubt)
+        flow_spring(eval, trap);
+    Failure failure = *doubt->failure;
+    if (!doubt->is_own)
+        failure.thrown.message = arena_printf(
+            eval->arena,
+            "%s; so the statement at %s:%d cannot run, and it may change something that the model "
+            "uses; if it does not, put it under `if __name__ == \"__main__\":`",
+            failure.thrown.message, failure.statement->where.source->path,
+            failure.statement->where.line);
+    failure_throw(eval, &failure);
+}
+
+Value doubt_read(Eval *eval, const Trap *trap) {
+    const Doubt *doubt = eval->now.rehearsed ? map_get(&eval->doubts, trap) : NULL;
+    if (!doubt)
+        doubt_spring(eval, trap);
+    Value stand_in = doubt->stand_in;
+    return value_is_object(stand_in) || stand_in.kind == VALUE_MISSING
+               ? stand_in
+               : guess_among(eval, (Values){0});
+}
+
+/* Objects. */
+
+static void trap_contents(Eval *eval, Object *object) {
+    if (object->contents.payload.kind != VALUE_TRAP)
+        heap_save(eval, object)->payload = trap_over(eval, value_unset());
+}
+
+static Object *storage_of(Value tensor) {
+    Value payload = tensor.object->contents.payload;
+    return payload.kind == VALUE_VIEW ? payload.view->storage : tensor.object;
+}
+
+void doubt_object(Eval *eval, Value value) {
+    Values options = guess_options(eval, &value);
+    for (int i = 0; i < options.count; i++) {
+        Value option = options.items[i];
+        if (option.kind == VALUE_TENSOR)
+            trap_contents(eval, storage_of(option));
+        else if (option.kind == VALUE_INSTANCE ||
+                 (option.kind == VALUE_CLASS && !option.object->as_class->is_builtin))
+            trap_contents(eval, object_attributes(eval, option.object));
+        else if (option.kind == VALUE_LIST || option.kind == VALUE_DICT ||
+                 option.kind == VALUE_SET || option.kind == VALUE_ITERATOR ||
+                 option.kind == VALUE_GENERATOR)
+            trap_contents(eval, option.object);
+    }
+}
+
+static bool is_data(Eval *eval, Value value) {
+    if (value.kind != VALUE_INSTANCE)
+        return value.kind == VALUE_TENSOR || (value.kind >= VALUE_TUPLE && value.kind <= VALUE_SET);
+    Value cls = value_object(value.object->cls);
+    return eval_truth(
+        eval, eval_call_with(eval, eval_library_name(eval, "_rehearsal", "is_mutable"), &cls, 1));
+}
+
+void doubt_deeply(Eval *eval, Value value) {
+    VEC(Value) pending = {0};
+    Map seen = {0};
+    VEC_PUSH(eval->arena, &pending, value);
+    while (pending.count > 0) {
+        Value next = pending.items[--pending.count];
+        Values parts = {0};
+        if (next.kind == VALUE_MISSING && guess_is_own(eval, next)) {
+            parts = guess_options(eval, &next);
+        } else if (value_is_object(next) && !map_get(&seen, next.object) && is_data(eval, next)) {
+            map_put(eval->arena, &seen, next.object, next.object);
+            const Object *holder =
+                next.kind == VALUE_INSTANCE ? object_attributes(eval, next.object) : next.object;
+            parts = (Values){holder->contents.items, holder->contents.count};
+            doubt_object(eval, next);
+        }
+        for (int i = 0; i < parts.count; i++)
+            VEC_PUSH(eval->arena, &pending, parts.items[i]);
+    }
+}
+
+/* Stretches. */
+
+Stretch doubt_begin(Eval *eval) {
+    return (Stretch){heap_checkpoint(eval), eval->heap.objects};
+}
+
+typedef struct {
+    Eval *eval;
+    bool is_whole_statement;
+    bool has_lost; /* a value that was known */
+} Merge;
+
+static Value plain(Eval *eval, Value value) {
+    const Doubt *doubt = doubt_in(eval, value);
+    return doubt ? doubt->stand_in : value;
+}
+
+/* What stands in a variable, or under a key, that has one of these two values. */
+static Value merged(Merge *merge, Value old, Value new) {
+    Eval *eval = merge->eval;
+    if (value_same(old, new))
+        return old;
+    Value both[] = {plain(eval, old), plain(eval, new)};
+    Value either = value_is_set(old) ? guess_among(eval, (Values){both, 2}) : both[1];
+    merge->has_lost |= value_is_set(old) && old.kind != VALUE_MISSING && old.kind != VALUE_TRAP;
+    return merge->is_whole_statement ? trap_over(eval, either) : either;
+}
+
+static void merge_variables(Merge *merge, Object *variables, const Contents *old) {
+    for (int i = 0; i < old->count; i++) {
+        Value item = merged(merge, old->items[i], variables->contents.items[i]);
+        heap_save(merge->eval, variables)->items[i] = item;
+    }
+}
+
+/* False if a key has gone or moved. */
+static bool merge_table(Merge *merge, Object *table, const Contents *old) {
+    Contents *now = heap_save(merge->eval, table);
+    for (int i = 0; i < old->count; i++) {
+        if (i >= now->count || !value_same(old->keys[i], now->keys[i]))
+            return false;
+    }
+    for (int i = 0; i < now->count; i++) {
+        now->items[i] =
+            merged(merge, i < old->count ? old->items[i] : value_unset(), now->items[i]);
+        table->holds_doubts |= now->items[i].kind == VALUE_TRAP;
+    }
+    return true;
+}
+
+static bool have_same_items(const Contents *a, const Contents *b) {
+    bool same = a->count == b->count && value_same(a->payload, b->payload);
+    for (int i = 0; same && i < a->count; i++)
+        same = value_same(a->items[i], b->items[i]) &&
+               (!a->keys || value_same(a->keys[i], b->keys[i]));
+    return same;
+}
+
+/* Seeding cannot matter, as rnnc's random numbers are not PyTorch's anyway. */
+static bool is_random_state(Eval *eval, const Object *object) {
+    if (object->contents.payload.kind != VALUE_IR)
+        return false;
+    Value key = eval_library_name(eval, "_rehearsal", "random_state");
+    return object == storage_of(key);
+}
+
+static void merge_object(Merge *merge, Object *object, const Contents *old) {
+    Eval *eval = merge->eval;
+    bool is_global = object->kind == VALUE_STORAGE && object->identity == 0;
+    if (have_same_items(old, &object->contents))
+        return;
+    if (object == eval->no_grad || is_random_state(eval, object)) {
+        heap_save(eval, object)->payload = old->payload;
+    } else if (is_global) {
+        heap_save(eval, object)->payload = merged(merge, old->payload, object->contents.payload);
+    } else if (object->kind == VALUE_FRAME) {
+        merge_variables(merge, object, old);
+    } else if (object->kind != VALUE_DICT || !merge_table(merge, object, old)) {
+        merge->has_lost |= old->payload.kind != VALUE_TRAP;
+        trap_contents(eval, object);
+    }
+}
+
+static bool end_stretch(Merge merge, Stretch stretch) {
+    Changes old = heap_originals(merge.eval, stretch.checkpoint, INT64_MAX);
+    for (int i = 0; i < old.objects.count; i++) {
+        Object *object = old.objects.items[i];
+        if (llabs(object->identity) <= stretch.newest)
+            merge_object(&merge, object, heap_contents(&old, object));
+    }
+    heap_commit(merge.eval, stretch.checkpoint);
+    return merge.has_lost;
+}
+
+bool doubt_end(Eval *eval, Stretch stretch) {
+    return end_stretch((Merge){.eval = eval}, stretch);
+}
+
+void doubt_end_statement(Eval *eval, Stretch stretch) {
+    end_stretch((Merge){.eval = eval, .is_whole_statement = true}, stretch);
+}

@@ -1,0 +1,85 @@
+/* What a top-level statement might have changed, had it run.
+ *
+ * A training script's top level reads files, calls absent packages and loops for hours. Such a
+ * statement fails, is taken back, and is rehearsed: evaluated again, with a *guess* in the place of
+ * whatever cannot be computed, through both branches where a test is a guess, and with each loop
+ * cut down to a fixed point. Every variable, key and object that the rehearsal changes then holds a
+ * trap, so that the failure is reported if the model uses it, and otherwise never. */
+#ifndef RNNC_FRONTEND_EVAL_REHEARSAL_H
+#define RNNC_FRONTEND_EVAL_REHEARSAL_H
+
+#include "frontend/eval/module.h"
+
+/* Why a top-level statement did not run. */
+typedef struct Failure {
+    const Ast *statement;
+    Thrown thrown;
+    const char *report; /* a complete message that came with it, as of a syntax error; or NULL */
+} Failure;
+
+static inline bool eval_is_rehearsing(const Eval *eval) {
+    return eval->now.rehearsed && !eval->now.frame->module->is_library;
+}
+
+/* doubt.c */
+
+_Noreturn void failure_throw(Eval *eval, const Failure *failure);
+
+/* A guess is a VALUE_MISSING, which may also know some objects that it could be. */
+Value guess_among(Eval *eval, Values values);
+Values guess_options(Eval *eval, const Value *value); /* of any other value, itself */
+bool guess_is_own(Eval *eval, Value missing);         /* as opposed to an absent package's */
+
+/* Distrusts an object that the rehearsed statement may have changed; or all that it holds, too. */
+void doubt_object(Eval *eval, Value value);
+void doubt_deeply(Eval *eval, Value value);
+
+/* A stretch of a rehearsal that may or may not have run. */
+typedef struct {
+    Checkpoint checkpoint;
+    int64_t newest; /* the identity of the last object that was made before it */
+} Stretch;
+
+Stretch doubt_begin(Eval *eval);
+
+/* Puts guesses where the stretch has made changes. True if some value was known until now. */
+bool doubt_end(Eval *eval, Stretch stretch);
+
+/* The same for the whole statement, with traps. */
+void doubt_end_statement(Eval *eval, Stretch stretch);
+
+/* Makes a global that the failed statement binds report the failure as its own. */
+void doubt_global(Eval *eval, Object *cell, const Failure *failure);
+
+/* Springs any trap; but doubt_read gives a later rehearsal what stood there. */
+_Noreturn void doubt_spring(Eval *eval, const struct Trap *trap);
+Value doubt_read(Eval *eval, const struct Trap *trap);
+
+/* rehearse_expression.c */
+
+/* False if `job` failed, or took long in the library. */
+bool rehearse_try(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
+
+Value rehearse_expression(Eval *eval, const Ast *node); /* it never fails */
+Value rehearse_part(Eval *eval, Value whole);           /* any item of it */
+
+typedef enum { TRUTH_NO, TRUTH_YES, TRUTH_EITHER } Truth;
+Truth rehearse_truth(Eval *eval, Value value);
+
+/* rehearse_call.c */
+
+Value rehearse_call(Eval *eval, const Ast *node);
+Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments *arguments);
+
+/* rehearse_statement.c */
+
+Flow rehearse_statement(Eval *eval, const Ast *node);
+
+/* Runs `job` as a stretch that may not have run. Returns as doubt_end does. */
+bool rehearse_perhaps(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
+
+/* Runs `body` for whatever a loop over `iterable` may assign to `target`. */
+void rehearse_loop(Eval *eval, const Ast *target, Value iterable,
+                   void (*body)(Eval *eval, void *data), void *data);
+
+#endif

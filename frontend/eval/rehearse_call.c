@@ -1,0 +1,169 @@
+/* Rehearsing calls. The user's functions are followed. What a call into the library or an absent
+ * package may change, where it cannot be made, is told by lib/_rehearsal.py. */
+#include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
+
+#include <string.h>
+
+typedef struct {
+    const Ast *node;
+    const char *name; /* as the callee is written */
+    Value callee, result;
+    Arguments arguments;
+    bool has_arguments; /* false if a guess was starred */
+} Call;
+
+static Value advice(Eval *eval, const char *function, const Value *operands, int count) {
+    return eval_call_with(eval, eval_library_name(eval, "_rehearsal", function), operands, count);
+}
+
+static Values all_arguments(Eval *eval, const Arguments *arguments) {
+    Object *all = value_list(eval, arguments->items, arguments->count).object;
+    const Contents *named = arguments->keywords ? &arguments->keywords->contents : &(Contents){0};
+    list_splice(eval, all, arguments->count, 0, named->items, named->count);
+    return (Values){all->contents.items, all->contents.count};
+}
+
+static void make_call(Eval *eval, void *data) {
+    Call *call = data;
+    call->result = eval_call(eval, call->callee, &call->arguments);
+}
+
+static Value function_of(Value callee) {
+    return callee.kind == VALUE_METHOD ? callee.object->contents.items[0] : callee;
+}
+
+/* Calls one of the user's functions with a guess for each parameter that has no default. */
+static void call_blindly(Eval *eval, Value callee) {
+    Value bare = function_of(callee);
+    const Function *function = bare.kind == VALUE_FUNCTION ? bare.object->as_function : NULL;
+    if (!function || function->closure->module->is_library)
+        return;
+    const Ast *parameters = function->node->items[0];
+    Value *guesses = ARENA_ARRAY(eval->arena, Value, parameters->count);
+    Call call = {.callee = callee, .arguments = {guesses, 0, value_dict(eval).object}};
+    for (int i = callee.kind == VALUE_METHOD; i < parameters->count; i++) {
+        const Ast *parameter = parameters->items[i];
+        Value guess = guess_among(eval, (Values){&function->defaults[i], 1});
+        if (parameter->parameter <= AST_POSITIONAL)
+            guesses[call.arguments.count++] = guess;
+        else if (parameter->parameter == AST_KEYWORD_ONLY)
+            table_set(eval, call.arguments.keywords, value_name(eval, parameter->name), guess);
+    }
+    rehearse_perhaps(eval, make_call, &call);
+}
+
+static void call_absent(Eval *eval, void *data) {
+    const Call *call = data;
+    Value question[] = {value_str(eval, call->callee.string->bytes), value_name(eval, call->name)};
+    bool may_change = eval_truth(eval, advice(eval, "may_change_arguments", question, 2));
+    Values given = all_arguments(eval, &call->arguments);
+    for (int i = 0; i < given.count; i++) {
+        call_blindly(eval, given.items[i]);
+        if (may_change)
+            doubt_deeply(eval, given.items[i]);
+    }
+}
+
+static Value receiver_of(const Call *call) {
+    return call->callee.kind == VALUE_METHOD ? call->callee.object->contents.items[1]
+                                             : value_none();
+}
+
+/* For a call that has failed, or that would do more with real data. */
+static void doubt_targets(Eval *eval, void *data) {
+    const Call *call = data;
+    Value first = call->arguments.count > 0 ? call->arguments.items[0] : value_none();
+    Value question[] = {value_name(eval, call->name), receiver_of(call), first};
+    Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
+    for (int i = 0; i < targets.count; i++)
+        doubt_object(eval, targets.items[i]);
+}
+
+/* A native takes a guess for an object like any other, and so may give a wrong answer. */
+static bool would_mislead(Eval *eval, const Call *call) {
+    Value bare = function_of(call->callee);
+    bool is_native = bare.kind == VALUE_NATIVE ||
+                     (bare.kind == VALUE_CLASS && bare.object->as_class->is_builtin);
+    Values given = all_arguments(eval, &call->arguments);
+    bool only_stores = strcmp(call->name, "setattr") == 0;
+    for (int i = 0; is_native && i < given.count - only_stores; i++) {
+        if (given.items[i].kind == VALUE_MISSING)
+            return true;
+    }
+    return false;
+}
+
+/* A call that failed may have given its receiver, or a part of what it was called on or with. */
+static Value guess_result(Eval *eval, const Call *call) {
+    Value receiver = receiver_of(call);
+    Value first = call->arguments.count > 0 ? call->arguments.items[0] : value_none();
+    if (receiver.kind == VALUE_LIST || receiver.kind == VALUE_DICT) {
+        Value part = rehearse_part(eval, receiver);
+        Value both[] = {part, value_list(eval, &part, 1)};
+        return guess_among(eval, (Values){both, 2});
+    }
+    if (strcmp(call->name, "getattr") == 0 && first.kind == VALUE_INSTANCE)
+        return rehearse_part(eval, value_object(object_attributes(eval, first.object)));
+    bool wraps = call->callee.kind != VALUE_METHOD && first.kind == VALUE_MISSING;
+    return guess_among(eval, (Values){wraps ? &first : &receiver, 1});
+}
+
+static void call_option(Eval *eval, void *data) {
+    Call *call = data;
+    if (call->callee.kind == VALUE_MISSING) {
+        call->result = call->callee;
+        eval_within(eval, 0, call_absent, call);
+        return;
+    }
+    bool is_made =
+        call->has_arguments && !would_mislead(eval, call) && rehearse_try(eval, make_call, call);
+    if (!is_made || strcmp(call->name, "step") == 0)
+        eval_within(eval, 0, doubt_targets, call);
+    if (!call->has_arguments)
+        call_blindly(eval, call->callee);
+    if (!is_made)
+        call->result = guess_result(eval, call);
+}
+
+static Value call_options(Eval *eval, Call call) {
+    Value callee = call.callee;
+    if (callee.kind != VALUE_MISSING || !guess_is_own(eval, callee)) {
+        call_option(eval, &call);
+        return call.result;
+    }
+    Values options = guess_options(eval, &callee);
+    Value *results = ARENA_ARRAY(eval->arena, Value, options.count);
+    for (int i = 0; i < options.count; i++) {
+        call.callee = options.items[i];
+        call.result = value_unset();
+        rehearse_perhaps(eval, call_option, &call);
+        results[i] = call.result;
+    }
+    return guess_among(eval, (Values){results, options.count});
+}
+
+static void take_arguments(Eval *eval, void *data) {
+    Call *call = data;
+    call->arguments = eval_arguments(eval, call->node->items + 1, call->node->count - 1);
+}
+
+Value rehearse_call(Eval *eval, const Ast *node) {
+    const Ast *callee = node->items[0];
+    bool is_named = callee->kind == AST_NAME || callee->kind == AST_ATTRIBUTE;
+    Call call = {node, is_named ? callee->name : "", .callee = rehearse_expression(eval, callee)};
+    call.has_arguments = rehearse_try(eval, take_arguments, &call);
+    eval->now.frame->node = node;
+    return call_options(eval, call);
+}
+
+static void find_method(Eval *eval, void *data) {
+    Call *call = data;
+    call->callee = eval_attribute(eval, call->callee, call->name);
+}
+
+Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments *arguments) {
+    Call call = {.name = name, .callee = self, .arguments = *arguments, .has_arguments = true};
+    return rehearse_try(eval, find_method, &call) ? call_options(eval, call)
+                                                  : guess_among(eval, (Values){0});
+}

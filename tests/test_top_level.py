@@ -1,0 +1,194 @@
+"""A file's top level runs as in Python, and a statement that cannot run costs nothing unless the
+model uses something that it might have changed."""
+
+import subprocess
+import sys
+
+import pytest
+from harness import assert_mentions, rnnc, without_excerpts
+
+HELPERS = """
+LEVEL, TABLE, REGISTRY = 1, {"k": 1}, []
+FIRST = LEVEL * 100
+def put(table, value):
+    table["k"] = value
+    return table
+def configure(level):
+    global LEVEL
+    LEVEL = level
+def level():
+    return LEVEL
+def relay(table, depth):
+    return relay(table, depth - 1) if depth else put(table, 7)
+class Registered:
+    def __init_subclass__(cls):
+        REGISTRY.append(cls.__name__)
+"""
+
+FILES = {
+    "helpers.py": HELPERS,
+    "patch.py": "import helpers\nhelpers.TABLE['k'] = 5",
+    "other.py": "LEVEL = 9",
+    "kit/__init__.py": "from . import plugin",
+    "kit/plugin.py": "import helpers\nclass Plugin(helpers.Registered): ...",
+    "kit/empty.py": "",
+    "broken.py": "x = (",
+}
+
+START = "from helpers import *\nC = {'k': 1, 'other': 2}\n"
+
+# Each is followed by the expression that the model uses.
+CHANGES = [
+    "same = put(C, 2)\nC['k']",
+    "print(relay(C, 9))\nC['k']",
+    "configure(2)\nlevel(), LEVEL, FIRST",
+    "import helpers\nhelpers.configure(2)\nfrom helpers import LEVEL as L\nL, LEVEL",
+    "[put(each, 3) for each in [C]]\nC['k']",
+    "holder = {'in': [C]}\nlist(holder.values())[0][0]['k'] += 1\nC['k']",
+    "class Box:\n def __init__(self, c): c['k'] = 4\nbox = Box(C)\nC['k']",
+    "class Box:\n C['k'] = 4\nC['k']",
+    "class Sub(Registered): ...\nREGISTRY",
+    "import patch\nTABLE",
+    "import kit.empty\nREGISTRY",
+    "K = C['k']\nC['k'] = 2\nK, C['k']",
+    "K = 1\nglobals()['K'] = 2\nglobals().update(J=3)\nK, J",
+    "if 'K' not in globals():\n J = 1\nK = 2\nJ",
+    "if C['k'] == 2:\n from other import *\nLEVEL",
+    "if C['k'] == 1:\n from other import *\nLEVEL",
+    "for n in list(range(100_000)): C['k'] += n\nK = C['k'] + 1\nK",
+]
+
+# After each, the model cannot know C['k'].
+UNKNOWN = [
+    "C['k'] = len(open('f').read())",
+    "same = put(C, len(open('f')))",
+    "def main():\n data = open('f')\n relay(C, 2)\nmain()",
+    "for line in open('f'):\n if line == 'x': C['k'] = 2",
+    "step = 0\nwhile open('f'):\n step += 1\n if step == 100: C['k'] = 2",
+    "for step in range(len(open('f'))):\n if step == 10**8: C['k'] = 2",
+    "try: open('f')\nexcept OSError: C.update(k=2)",
+    "with open('f') as file: C.update(file)",
+    "with open('f') as file: C.update(**file)",
+    "C[open('f')] = 2",
+    "for i in open('f'): C[f'k{i}'] = 2",
+    "[C, {}][len(open('f'))]['k'] = 2",
+    "chosen = C if open('f') else {}\nchosen['k'] = 2",
+    "chosen = {'c': C}.get(open('f'))\nchosen.pop('k')",
+    "def pick(a):\n if a: return C\n return {}\npick(open('f'))['k'] = 2",
+    "[put(C, line) for line in open('f')]",
+    "if open('f') is None: C['k'] = 2",
+    "if isinstance(open('f'), str): C['k'] = 2",
+    "class Net:\n def __init__(self, c, n): self.c = c\n def run(self): self.c['k'] = 2\n"
+    "net = Net(C, open('f'))\nnet.run()",
+    "import absent\nabsent.tune(C)",
+    "import absent\nbest = absent.Tuner().fit(options=[{'model': C}])",
+    "import absent\nabsent.run(lambda trial: put(C, trial))",
+]
+
+SCRIPT = """
+import argparse, os, sys, time
+import torch, wandb, absent, broken
+import pandas as pd
+from torch import nn
+from torch.utils.data import DataLoader
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--width", type=int, default=4)
+args = parser.parse_args()
+FEATURES, SCALE = ["a", "b", "c"], torch.ones(3)
+CONFIG = {"layers": [4, 4]}
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+class Net(nn.Module):
+    def __init__(self, args, classes=2):
+        super().__init__()
+        self.args, self.sizes = args, [len(FEATURES)] + CONFIG["layers"]
+        self.sizes.append(args.width)
+        self.cells = nn.ModuleList([nn.GRUCell(a, b) for a, b in zip(self.sizes, self.sizes[1:])])
+        self.out = nn.Linear(args.width, classes)
+        nn.init.zeros_(self.out.bias)
+
+    def forward(self, x):
+        h, outputs = [None] * len(self.cells), []
+        for step in (x * SCALE).to(device, torch.float32):
+            for i in range(len(self.cells)):
+                step = h[i] = self.cells[i](step, h[i])
+            outputs.append(self.out(step))
+        return torch.stack(outputs)
+
+def train(model, batches):
+    optimiser = torch.optim.SGD(model.parameters(), lr=0.1)
+    for epoch in range(1000):
+        model.train()
+        total = 0
+        for x, y in batches:
+            optimiser.zero_grad()
+            loss = (model(x.to(device)) - y).square().mean()
+            loss.backward()
+            optimiser.step()
+            total += loss.item()
+        absent.report(total, device, torch.float32)
+    torch.save(model.state_dict(), "net.pt")
+
+model = Net(args).to(device)
+"""
+
+HARMLESS = [
+    "train(model, DataLoader(pd.read_csv('f', usecols=FEATURES)[FEATURES]))",
+    "train(model, [(torch.randn(100, 8, 3), torch.randn(100, 8, 2))] * 50)",
+    "def main():\n torch.manual_seed(0)\n wandb.init(config=CONFIG)\n args.seen = time.time()\n"
+    " data = absent.load('f')\n train(Net(args, data.classes).to(device), data)\nmain()",
+    "print(model(torch.randn(1000, 8, 3)).sum().item())",
+    "model.load_state_dict(torch.load('net.pt'))",
+    "CONFIG['rate'] = absent.tune(open('f'))",
+    "def search(n):\n return search(n - 1) + search(n - 2) if n > 1 else 1\nsearch(open('f'))",
+    "while True: pass",
+    "sys.exit(main())",
+]
+
+
+@pytest.fixture
+def compile_with(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    def run(text, model, status=0):
+        (tmp_path / "main.py").write_text(text)
+        options = ["--model", model, "--inputs=f32[T,B,3]", "--random-weights=0", "--engine=vm"]
+        return rnnc("inspect", "main.py", *options, status=status, cwd=tmp_path)
+
+    return run
+
+
+def expecting(expression, expected):
+    """A model that compiles only if the expression has this repr."""
+    return f"lambda x: {{{expected!r}: x}}[repr(({expression}))]"
+
+
+@pytest.mark.parametrize("case", CHANGES)
+def test_changes_are_made_as_in_python(compile_with, tmp_path, case):
+    statements, _, expression = case.rpartition("\n")
+    program = f"{START}{statements}\nprint(repr(({expression})))"
+    printed = subprocess.check_output([sys.executable, "-SBc", program], cwd=tmp_path, text=True)
+    compile_with(START + statements, expecting(expression, printed.splitlines()[-1]))
+
+
+@pytest.mark.parametrize("statements", UNKNOWN)
+def test_a_change_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, statements):
+    message = compile_with(START + statements, "lambda x: x * C['k']", status=1).stderr
+    assert_mentions(without_excerpts(message), "error", "the statement at main.py:")
+    compile_with(START + statements, expecting("TABLE", "{'k': 1}"))
+
+
+@pytest.mark.parametrize("statements", HARMLESS)
+@pytest.mark.parametrize("model", ["Net(args)", "model"])
+def test_a_training_script_compiles_as_it_is(compile_with, statements, model):
+    assert "f32[T,B,2]" in compile_with(SCRIPT + statements, model).stdout.replace(" ", "")
+
+
+def test_weights_that_the_top_level_trains_must_come_from_a_file(tmp_path):
+    text = "import torch\nnet = torch.nn.LayerNorm(3)\nsgd = torch.optim.SGD(net.parameters(), 1)\n"
+    (tmp_path / "main.py").write_text(f"{text}for x in open('f'): net(x).backward(); sgd.step()")
+    process = rnnc("inspect", tmp_path / "main.py", "--model=net", "--inputs=f32[3]", status=1)
+    assert_mentions(process.stderr, "main.py:4", "cannot run")
