@@ -48,4 +48,12 @@ if(RNNC_FUZZ)
   foreach(source IN LISTS fuzz_sources)
     rnnc_test_program(${source} rnnc_fuzz_helpers -fsanitize=fuzzer)
   endforeach()
+  # Tracing comparisons takes a third of the evaluator's time, and the dictionary does as well there.
+  target_compile_options(rnnc_frontend PRIVATE -fno-sanitize-coverage=trace-cmp)
+  target_compile_options(rnnc_support PRIVATE -fno-sanitize-coverage=trace-cmp)
+  # See tests/fuzz/shortcuts.c.
+  foreach(function eval_create syntax_intern syntax_intern_bytes syntax_parse_file)
+    target_link_options(fuzz_model PRIVATE LINKER:--wrap=${function},-u,__wrap_${function})
+    target_link_options(fuzz_archive PRIVATE LINKER:--wrap=${function},-u,__wrap_${function})
+  endforeach()
 endif()

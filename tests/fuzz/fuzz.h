@@ -4,6 +4,7 @@
 
 #include "formats/file.h"
 #include "formats/tensor.h"
+#include "frontend/syntax/ast.h"
 
 #include <stdint.h>
 
@@ -16,6 +17,9 @@ int fuzz_run(FuzzReader *reader, const uint8_t *bytes, size_t length);
 
 /* Reads both ends of each tensor, so that a sanitizer sees one that is larger than its data. */
 bool fuzz_touch(const FormatTensor *tensors, int count);
+
+/* Parses each f-string in a tree, which the parser leaves until it is reached. */
+bool fuzz_parse_fstrings(Syntax *syntax, const Ast *node);
 
 /* Evaluates a model of one input, f32[T, B, 4], and aborts if that gives invalid IR. */
 bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model);

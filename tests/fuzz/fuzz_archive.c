@@ -1,46 +1,75 @@
-/* TorchScript archives: the zip, its pickles and its code. */
+/* TorchScript archives: their pickles and their code.
+ *
+ * Nearly every change to a zip stops at an offset or a checksum, so the input is a list of members,
+ * each "\n@@ NAME\n" and its bytes, and is zipped here. The `pickle` target reads damaged zips. */
+#include "support/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
 
-/* Offsets in a zip's local and central headers. */
-enum { LOCAL_CRC = 14, LOCAL_SIZE = 18, LOCAL_NAME = 26, LOCAL_EXTRA = 28, LOCAL_LENGTH = 30 };
-enum { CENTRAL_CRC = 16, CENTRAL_OFFSET = 42, CENTRAL_LENGTH = 46 };
+static const char separator[] = "\n@@ ";
 
-static size_t read_number(const unsigned char *bytes, int length) {
-    return length ? bytes[0] | read_number(bytes + 1, length - 1) << 8 : 0;
+typedef struct {
+    Text members, directory;
+    int count;
+} Zip;
+
+static void append_number(Text *text, size_t number, int bytes) {
+    for (int i = 0; i < bytes; i++, number >>= 8)
+        text_append_bytes(text, &(char){(char)number}, 1);
 }
 
-static uint32_t checksum(const unsigned char *bytes, size_t length) {
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < length; i++) {
-        crc ^= bytes[i];
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? 0xEDB88320 : 0);
-    }
-    return ~crc;
+/* What a member's two headers share. It is stored, and a checksum of 0 is not checked. */
+static void append_sizes(Text *text, size_t name_length, size_t length) {
+    append_number(text, 0, 14); /* version, flags, method, time, checksum */
+    append_number(text, length, 4);
+    append_number(text, length, 4);
+    append_number(text, name_length, 2);
+    append_number(text, 0, 2);
 }
 
-/* Without this, nearly every change to a stored member would stop at its checksum. */
-static void mend_checksums(unsigned char *zip, size_t length) {
-    for (size_t central = 0; central + CENTRAL_LENGTH <= length; central++) {
-        size_t local = read_number(zip + central + CENTRAL_OFFSET, 4);
-        if (memcmp(zip + central, "PK\1\2", 4) != 0 || local + LOCAL_LENGTH > length)
-            continue;
-        size_t size = read_number(zip + local + LOCAL_SIZE, 4);
-        size_t start = local + LOCAL_LENGTH + read_number(zip + local + LOCAL_NAME, 2) +
-                       read_number(zip + local + LOCAL_EXTRA, 2);
-        if (start + size > length)
-            continue;
-        uint32_t crc = checksum(zip + start, size);
-        memcpy(zip + local + LOCAL_CRC, &crc, sizeof(crc));
-        memcpy(zip + central + CENTRAL_CRC, &crc, sizeof(crc));
+static void add_member(Zip *zip, const char *start, const char *end) {
+    const char *newline = memchr(start, '\n', (size_t)(end - start));
+    if (!newline)
+        return;
+    size_t name_length = (size_t)(newline - start), length = (size_t)(end - newline - 1);
+    text_append(&zip->directory, "PK\1\2");
+    append_number(&zip->directory, 0, 2);
+    append_sizes(&zip->directory, name_length, length);
+    append_number(&zip->directory, 0, 10); /* comment, disk, attributes */
+    append_number(&zip->directory, zip->members.length, 4);
+    text_append_bytes(&zip->directory, start, name_length);
+
+    text_append(&zip->members, "PK\3\4");
+    append_sizes(&zip->members, name_length, length);
+    text_append_bytes(&zip->members, start, name_length);
+    text_append_bytes(&zip->members, newline + 1, length);
+    zip->count++;
+}
+
+static FormatFile zipped(Arena *arena, const FormatFile *file) {
+    Zip zip = {.members = {.arena = arena}, .directory = {.arena = arena}};
+    const char *start = (const char *)file->bytes, *end = start + file->length;
+    while (start < end) {
+        const char *next = memmem(start, (size_t)(end - start), separator, strlen(separator));
+        add_member(&zip, start, next ? next : end);
+        start = next ? next + strlen(separator) : end;
     }
+    Text whole = zip.members;
+    text_append_bytes(&whole, text_string(&zip.directory), zip.directory.length);
+    text_append(&whole, "PK\5\6");
+    append_number(&whole, 0, 4); /* disks */
+    append_number(&whole, (size_t)zip.count, 2);
+    append_number(&whole, (size_t)zip.count, 2);
+    append_number(&whole, zip.directory.length, 4);
+    append_number(&whole, zip.members.length, 4);
+    append_number(&whole, 0, 2);
+    return (FormatFile){file->path, (const unsigned char *)text_string(&whole), whole.length};
 }
 
 static bool read_archive(Diag *diag, const FormatFile *file) {
-    mend_checksums((unsigned char *)file->bytes, file->length);
-    return fuzz_compile(diag, file, NULL);
+    FormatFile archive = zipped(diag->arena, file);
+    return fuzz_compile(diag, &archive, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {

@@ -1,17 +1,5 @@
 /* Python source, through the parser. */
-#include "frontend/syntax/ast.h"
 #include "tests/fuzz/fuzz.h"
-
-static bool parse_fstrings(Syntax *syntax, const Ast *node) {
-    if (node && node->kind == AST_FSTRING) {
-        const Ast *parts = syntax_fstring(syntax, node);
-        return parts && parse_fstrings(syntax, parts);
-    }
-    for (int i = 0; node && i < node->count; i++)
-        if (!parse_fstrings(syntax, node->items[i]))
-            return false;
-    return true;
-}
 
 static bool read_syntax(Diag *diag, const FormatFile *file) {
     Syntax syntax = {.arena = diag->arena, .diag = diag};
@@ -21,7 +9,7 @@ static bool read_syntax(Diag *diag, const FormatFile *file) {
     const Ast *tree = syntax_parse_file(&syntax, source);
     if (!tree)
         tree = syntax_parse_arguments(&syntax, source);
-    return tree && parse_fstrings(&syntax, tree);
+    return tree && fuzz_parse_fstrings(&syntax, tree);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {

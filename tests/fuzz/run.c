@@ -41,3 +41,14 @@ bool fuzz_touch(const FormatTensor *tensors, int count) {
     (void)sum;
     return true;
 }
+
+bool fuzz_parse_fstrings(Syntax *syntax, const Ast *node) {
+    if (node && node->kind == AST_FSTRING) {
+        const Ast *parts = syntax_fstring(syntax, node);
+        return parts && fuzz_parse_fstrings(syntax, parts);
+    }
+    for (int i = 0; node && i < node->count; i++)
+        if (!fuzz_parse_fstrings(syntax, node->items[i]))
+            return false;
+    return true;
+}

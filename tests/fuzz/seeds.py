@@ -1,6 +1,12 @@
 """Writes a first corpus for each fuzz target: seeds.py FOLDER."""
 
+import ast
+import builtins
+import contextlib
 import io
+import keyword
+import re
+import runpy
 import sys
 import warnings
 import zipfile
@@ -12,6 +18,7 @@ import torch
 from torch import nn
 
 ROOT = Path(__file__).resolve().parents[2]
+LONGEST_SEED = 16384  # scripts/fuzz cuts inputs off here
 
 MODELS = [
     "model = nn.LSTM(4, 3, 2, bidirectional=True)",
@@ -69,17 +76,22 @@ def written(write):
     return stream.getvalue()
 
 
-def stored(archive):
-    """The same zip with no compression, so that a mutation reaches the contents."""
-    source = zipfile.ZipFile(io.BytesIO(archive))
+def members(module):
+    """The members of a module's archive, in the form that fuzz_archive.c zips again."""
+    archive = zipfile.ZipFile(io.BytesIO(module.save_to_buffer()))
+    names = [name for name in archive.namelist() if re.search(r"\.(py|pkl)$|/\d+$", name)]
+    return b"\n@@ ".join(name.encode() + b"\n" + archive.read(name) for name in names)
 
-    def write(stream):
-        with zipfile.ZipFile(stream, "w") as target:
-            for name in source.namelist():
-                if not name.endswith("debug_pkl"):
-                    target.writestr(name, source.read(name))
 
-    return written(write)
+def needed(source, use):
+    """`use` after those top-level statements of `source` that it needs, so that a seed is small."""
+    text = use
+    for statement in reversed(ast.parse(source).body):
+        code = ast.unparse(statement)
+        name = getattr(statement, "name", None) or re.search(r"\w+", code)[0]
+        if name in ("import", "from") or re.search(rf"\b{name}\b", text):
+            text = f"{code}\n{text}"
+    return text
 
 
 def models():
@@ -88,7 +100,25 @@ def models():
     for path in sorted((ROOT / "tests/python").glob("*.txt")):
         definitions, expressions = path.read_text().split("\n---\n")
         for line in expressions.splitlines():
-            yield f"{definitions}\ndef model(x):\n    return x * len(repr(({line})))\n"
+            yield needed(definitions, f"def model(x):\n    return x * len(repr(({line})))\n")
+    for path in sorted((ROOT / "tests/models").glob("*.py")):
+        source = path.read_text()
+        for name in re.findall(r"^def (\w+)\(x\):", source, re.MULTILINE):
+            yield needed(source, f"model = {name}\n")
+        for name in re.findall(r"^class (\w+)\(nn.Module\):", source, re.MULTILINE):
+            yield needed(source, f"model = {name}()\n")
+
+
+def dictionary():
+    """Words for libFuzzer to insert: Python's, and the library's as a model would write them."""
+    library = ROOT / "frontend/lib"
+    words = [f" {word} " for word in keyword.kwlist + keyword.softkwlist]
+    words += [f"{name}(" for name in dir(builtins) if name.islower()]
+    words += re.findall(r"\b__\w+__\b", (library / "stdlib/builtins.py").read_text())
+    for path in sorted(library.glob("torch*/*.py")):
+        words += [f".{name}(" for name in re.findall(r"def ([a-z]\w*)", path.read_text())]
+    words += ["x.size(0)", "x[0]", "x.sum() > 0", "...", "::-1", "**", ":=", "-1", str(2**63 - 1)]
+    return "".join(f'"{word}"\n' for word in sorted(set(words)))
 
 
 def sources():
@@ -122,6 +152,7 @@ def arrays():
 
 
 def checkpoints():
+    torch.serialization.set_crc32_options(False)  # so that a mutation reaches a zip's contents
     layer = nn.Linear(3, 2)
     strided = {"module.weight": torch.ones(3, 4).half()[:, ::2].T, "module.bias": layer.bias}
     nested = {"epoch": 2**70, "model": layer.state_dict(), "more": [{1.5}, b"a", np.ones(2), None]}
@@ -133,12 +164,20 @@ def checkpoints():
                     value, stream, pickle_protocol=protocol, _use_new_zipfile_serialization=zipped
                 )
                 yield stream.getvalue()
+    torch.serialization.set_crc32_options(True)
 
 
 def archives():
     traced = torch.jit.trace(nn.Sequential(nn.Linear(4, 2), nn.ReLU()).eval(), torch.ones(3, 1, 4))
     for module in (torch.jit.script(Recurrent()), traced, torch.jit.freeze(traced)):
-        yield stored(module.save_to_buffer())
+        yield members(module)
+    for kind in runpy.run_path(str(ROOT / "tests/models/scripted.py")).values():
+        if isinstance(kind, type) and issubclass(kind, nn.Module):
+            with contextlib.suppress(TypeError):  # It takes arguments.
+                yield members(torch.jit.script(kind().eval()))
+    for layer in (nn.GRU(4, 1), nn.LayerNorm(4), nn.Softmax(0), nn.MaxPool1d(2), nn.Flatten()):
+        yield members(torch.jit.script(layer.eval()))
+        yield members(torch.jit.trace(layer, torch.ones(3, 1, 4)))
 
 
 CORPORA = {
@@ -157,4 +196,7 @@ if __name__ == "__main__":
         folder = Path(sys.argv[1]) / target
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):
-            (folder / f"seed{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
+            contents = seed.encode() if isinstance(seed, str) else seed
+            if len(contents) <= LONGEST_SEED:
+                (folder / f"seed{number}").write_bytes(contents)
+    (Path(sys.argv[1]) / "python.dict").write_text(dictionary())
