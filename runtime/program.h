@@ -100,6 +100,6 @@ RnncStatus rt_profile(RnncInstance *instance, int method, const RnncTensor *inpu
 #define RT_DESCRIPTOR(program)                                                                     \
     {RNNC_ABI_VERSION, &(program)->info, (program),      rt_create, rt_destroy,                    \
      rt_reset,         rt_copy,          rt_set_threads, rt_state,  rt_result_shapes,              \
-     rt_reserve_call,  rt_call,          rt_profile}
+     rt_reserve_call,  rt_call,          rt_profile,     {0}}
 
 #endif

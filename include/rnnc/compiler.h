@@ -11,7 +11,8 @@
  *
  * Every function here may run on many threads at once, and keeps nothing that its arguments point
  * to. None runs the model's code on the host or reads other files than its source, its imports and
- * its weights. A fault in the model is described as "file:line:column: error: ...". */
+ * its weights, and none depends on the thread's locale or floating-point mode. A fault in the model
+ * is described as "file:line:column: error: ...". */
 #ifndef RNNC_COMPILER_H
 #define RNNC_COMPILER_H
 
@@ -37,7 +38,8 @@ typedef struct {
 /* Receives text, which is not terminated, on the thread that called the compiler. */
 typedef void RnncWriter(void *data, const char *text, size_t length);
 
-/* Start from RNNC_OPTIONS_INIT. Zero is the default of each field, and new fields come last. */
+/* Start from RNNC_OPTIONS_INIT. Zero is the default of each field. This is the one struct that
+ * grows: new fields come last, and leave no padding. */
 typedef struct {
     size_t size; /* of this struct, as the host was built with it */
 
@@ -61,7 +63,7 @@ typedef struct {
     bool profile;       /* let rnnc_profile work on native code, at a small cost in speed */
 
     const char *print_after; /* a pass, or "all", after which the IR goes to `log` */
-    RnncWriter *log;
+    RnncWriter *log;         /* receives that and any warnings; may be NULL */
     void *log_data;
 } RnncOptions;
 

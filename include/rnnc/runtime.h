@@ -16,7 +16,11 @@
  *     rnnc_call(instance, 0, &input, &output, &error);
  *
  * A function that can fail returns a status, and describes a failure in `error` unless that is
- * NULL. After a failure, every handle is as it was. */
+ * NULL. After a failure, every handle is as it was, and one that was to be made is NULL.
+ *
+ * Hosts and compiled libraries of any two releases work together. So no struct here ever changes
+ * its layout, and an enum gains values only at its end: expect ones that you do not know. Words
+ * named `reserved` are zero. A later release may use them, with zero for "not given". */
 #ifndef RNNC_RUNTIME_H
 #define RNNC_RUNTIME_H
 
@@ -94,6 +98,7 @@ typedef struct {
     int64_t shape[RNNC_MAX_RANK]; /* -1 where the size is not fixed */
     bool is_data_dependent;       /* a result whose shape is known only after the call */
     bool is_weight;               /* `name` is a key of the model's state_dict */
+    uintptr_t reserved[2];
 } RnncPort;
 
 typedef struct {
@@ -103,6 +108,7 @@ typedef struct {
     const char *nesting;   /* how the ports nest in Python's arguments and result, as JSON */
     const char *workspace; /* bytes of working memory, as a formula in the named sizes */
     const char *flops;     /* floating-point operations in a call, likewise */
+    uintptr_t reserved[4];
 } RnncMethod;
 
 typedef struct {
@@ -112,7 +118,8 @@ typedef struct {
     const RnncPort *states;
     int64_t weight_bytes;     /* as stored */
     const char *outline;      /* the tree of modules, as text for people */
-    const char *cpu_features; /* those that the code needs, as in "avx2 fma"; may be empty */
+    const char *cpu_features; /* those that the code needs, as in "avx2,fma"; may be empty */
+    uintptr_t reserved[8];
 } RnncInfo;
 
 /* Models. */
@@ -120,10 +127,13 @@ typedef struct {
 typedef struct RnncModel RnncModel;
 typedef struct RnncDescriptor RnncDescriptor;
 
-/* Loads a library that `rnnc compile` wrote. That is native code: load only what you trust. Moving
- * another file over `path`, as rnnc does, leaves the loaded model alone, and a later load gives
- * the new one; writing into the file itself, as cp does, corrupts the loaded model. Release
- * `*model` with rnnc_model_destroy. */
+/* Loads a library that `rnnc compile` wrote. That is native code: load only what you trust.
+ * Release `*model` with rnnc_model_destroy.
+ *
+ * Moving another file over `path`, as rnnc, mv and install do, leaves the loaded model alone, and
+ * a later load gives the new one. A library of up to 8 MiB is copied, and so survives cp as well.
+ * A larger one is mapped, so that it loads at once and processes share it: as with any shared
+ * library, writing into that file corrupts the loaded model. */
 RNNC_API RnncStatus rnnc_model_load(const char *path, RnncModel **model, RnncError *error);
 
 /* As rnnc_model_load, for a compiled model that is linked into the host. Its generated header
@@ -134,6 +144,7 @@ RNNC_API RnncStatus rnnc_model_from_descriptor(const RnncDescriptor *descriptor,
 /* Accepts NULL. The model's instances must have been destroyed. */
 RNNC_API void rnnc_model_destroy(RnncModel *model);
 
+/* Valid as long as the model is. NULL for NULL. */
 RNNC_API const RnncInfo *rnnc_model_info(const RnncModel *model);
 
 /* The index of the method with this name, or -1. */
@@ -155,7 +166,7 @@ RNNC_API void rnnc_instance_destroy(RnncInstance *instance);
  */
 RNNC_API void rnnc_instance_reset(RnncInstance *instance);
 
-/* Gives `to` the state of `from`, which must be an instance of the same model. */
+/* Gives `to` the state of `from`, which must have been created from the same RnncModel. */
 RNNC_API RnncStatus rnnc_instance_copy(RnncInstance *to, const RnncInstance *from,
                                        RnncError *error);
 
@@ -211,7 +222,8 @@ enum { RNNC_ABI_VERSION = 1 };
 /* A compiled library exports `const RnncDescriptor *rnnc_descriptor(void)`. */
 #define RNNC_DESCRIPTOR_SYMBOL "rnnc_descriptor"
 
-/* Check `abi_version` before reading on. Each function is the twin of the one above. */
+/* Check `abi_version` before reading on. Each function is the twin of the one above; `create`
+ * takes `context` in place of the model. */
 struct RnncDescriptor {
     int abi_version;
     const RnncInfo *info;
@@ -232,6 +244,7 @@ struct RnncDescriptor {
     RnncStatus (*profile)(RnncInstance *instance, int method, const RnncTensor *inputs,
                           RnncTensor *outputs, double seconds, RnncProfileReport *report,
                           void *data, RnncError *error);
+    uintptr_t reserved[8];
 };
 
 #ifdef __cplusplus

@@ -1,8 +1,9 @@
-/* A model that doubles a vector, as a library of ABI version 1 looks from outside.
+/* A model that doubles vectors and keeps their total, as a library of ABI version 1 looks from
+ * outside.
  *
- * It includes none of rnnc's headers, and must never change: rnnc has to go on loading it. */
-#include <stdbool.h>
-#include <stdint.h>
+ * It must never change: rnnc has to go on loading it. */
+#include "abi_1.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,102 +11,83 @@
 #define VERSION 1
 #endif
 
-typedef struct {
-    void *data;
-    int type, rank;
-    int64_t shape[12];
-} Tensor;
-
-typedef struct {
-    const char *name, *type_text;
-    int kind, type, rank;
-    int64_t shape[12];
-    bool is_data_dependent, is_weight;
-} Port;
-
-typedef struct {
-    const char *name;
-    int input_count, output_count;
-    const Port *inputs, *outputs;
-    const char *nesting, *workspace, *flops;
-} Method;
-
-typedef struct {
-    int method_count, weight_count, state_count;
-    const Method *methods;
-    const Port *weights, *states;
-    int64_t weight_bytes;
-    const char *outline, *cpu_features;
-} Info;
-
-typedef struct {
-    char message[8192];
-} Error;
-
-typedef struct Descriptor Descriptor;
-
-/* The runtime finds an instance's functions through its first member. */
-typedef struct {
-    const Descriptor *descriptor;
-} Instance;
-
-struct Descriptor {
-    int abi_version;
-    const Info *info;
-    const void *context;
-    int (*create)(const void *, Instance **, Error *);
-    void (*destroy)(Instance *);
-    void (*reset)(Instance *);
-    int (*copy)(Instance *, const Instance *, Error *);
-    int (*set_threads)(Instance *, int, Error *);
-    int (*state)(const Instance *, int, Tensor *, Error *);
-    int (*result_shapes)(Instance *, int, const Tensor *, Tensor *, Error *);
-    int (*reserve)(Instance *, int, const Tensor *, Error *);
-    int (*call)(Instance *, int, const Tensor *, Tensor *, Error *);
-    void (*profile)(void);
+struct V1Instance {
+    const V1Descriptor *descriptor;
+    float total;
 };
 
-static int create(const void *context, Instance **instance, Error *error) {
-    (void)error;
-    *instance = malloc(sizeof(Instance));
-    (*instance)->descriptor = context;
-    return 0;
+static int refuse(V1Error *error, int status, const char *message) {
+    if (error)
+        snprintf(error->message, sizeof(error->message), "%s", message);
+    return status;
 }
 
-static void destroy(Instance *instance) {
+static int create(const void *context, V1Instance **instance, V1Error *error) {
+    *instance = malloc(sizeof(V1Instance));
+    if (!*instance)
+        return refuse(error, V1_ERROR_MEMORY, "out of memory");
+    **instance = (V1Instance){context, 0};
+    return V1_OK;
+}
+
+static void destroy(V1Instance *instance) {
     free(instance);
 }
 
-static int set_threads(Instance *instance, int threads, Error *error) {
-    (void)instance;
-    if (threads > 1)
-        snprintf(error->message, sizeof(error->message), "one thread is plenty");
-    return threads > 1;
+static void reset(V1Instance *instance) {
+    instance->total = 0;
 }
 
-static int result_shapes(Instance *instance, int method, const Tensor *inputs, Tensor *outputs,
-                         Error *error) {
-    (void)instance, (void)error;
-    outputs[0] = (Tensor){outputs[0].data, 0, 1, {inputs[method].shape[0]}};
-    return 0;
+static int copy(V1Instance *to, const V1Instance *from, V1Error *error) {
+    to->total = from->total;
+    return V1_OK;
 }
 
-static int call(Instance *instance, int method, const Tensor *inputs, Tensor *outputs,
-                Error *error) {
-    (void)instance, (void)error;
-    for (int64_t i = 0; i < outputs[0].shape[0]; i++)
-        ((float *)outputs[0].data)[i] = 2 * ((const float *)inputs[method].data)[i];
-    return 0;
+static int set_threads(V1Instance *instance, int threads, V1Error *error) {
+    return threads == 1 ? V1_OK : refuse(error, V1_ERROR_ARGUMENT, "one thread is plenty");
 }
 
-static const Port ports[] = {
-    {"x", "f32[N]", 0, 0, 1, {-1}, false, false},
-    {"y", "f32[N]", 0, 0, 1, {-1}, false, false},
-    {"out", "f32[N]", 0, 0, 1, {-1}, false, false},
-    {"factor", "f64[7]", 0, 1, 1, {7}, false, true},
+static int state(const V1Instance *instance, int index, V1Tensor *tensor, V1Error *error) {
+    *tensor = (V1Tensor){(void *)&instance->total, V1_F32, 0, {0}};
+    return V1_OK;
+}
+
+static int result_shapes(V1Instance *instance, int method, const V1Tensor *inputs,
+                         V1Tensor *outputs, V1Error *error) {
+    outputs[0] = (V1Tensor){outputs[0].data, V1_F32, 1, {inputs[method].shape[0]}};
+    return V1_OK;
+}
+
+static int reserve(V1Instance *instance, int method, const V1Tensor *inputs, V1Error *error) {
+    return V1_OK;
+}
+
+/* Each method reads its last input. */
+static int call(V1Instance *instance, int method, const V1Tensor *inputs, V1Tensor *outputs,
+                V1Error *error) {
+    const float *x = inputs[method].data;
+    for (int64_t i = 0; i < outputs[0].shape[0]; i++) {
+        ((float *)outputs[0].data)[i] = 2 * x[i];
+        instance->total += x[i];
+    }
+    return V1_OK;
+}
+
+static int profile(V1Instance *instance, int method, const V1Tensor *inputs, V1Tensor *outputs,
+                   double seconds, V1Report *report, void *data, V1Error *error) {
+    report(data, "doubler.py:7", 1);
+    return call(instance, method, inputs, outputs, error);
+}
+
+static const V1Port ports[] = {
+    {"x", "f32[N]", V1_PORT_TENSOR, V1_F32, 1, {-1}},
+    {"y", "f32[N]", V1_PORT_TENSOR, V1_F32, 1, {-1}},
+    {"out", "f32[N]", V1_PORT_TENSOR, V1_F32, 1, {-1}},
+    {"factor", "f64[7]", V1_PORT_TENSOR, V1_F64, 1, {7}, .is_weight = true},
+    {"total", "f32[]", V1_PORT_TENSOR, V1_F32, 0},
 };
 
-static const Method methods[] = {
+static const V1Method methods[] = {
     {"forward", 1, 1, &ports[0], &ports[2],
      "{\"arguments\": [{\"name\": \"x\", \"value\": 0}], \"result\": 0}", "0", "N"},
     {"second", 2, 1, &ports[0], &ports[2],
@@ -114,18 +96,13 @@ static const Method methods[] = {
      "0", "N"},
 };
 
-static const Info info = {2, 1, 0, methods, &ports[3], NULL, 56, "Doubler", ""};
+static const V1Info info = {2, 1, 1, methods, &ports[3], &ports[4], 56, "Doubler", ""};
 
-static int copy(Instance *to, const Instance *from, Error *error) {
-    (void)to, (void)from, (void)error;
-    return 0;
-}
-
-static const Descriptor descriptor = {
-    VERSION,     &info, &descriptor,   create, destroy, NULL, copy,
-    set_threads, NULL,  result_shapes, NULL,   call,    NULL,
+static const V1Descriptor descriptor = {
+    VERSION,     &info, &descriptor,   create,  destroy, reset,   copy,
+    set_threads, state, result_shapes, reserve, call,    profile,
 };
 
-const Descriptor *rnnc_descriptor(void) {
+const V1Descriptor *rnnc_descriptor(void) {
     return &descriptor;
 }
