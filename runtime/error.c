@@ -3,11 +3,22 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Fills the end of a full message with dots, from the start of a character on. */
+static void mark_cut(RnncError *error) {
+    char *end = error->message + sizeof(error->message) - 1, *cut = end - strlen("...");
+    while (cut > error->message && (*cut & 0xC0) == 0x80)
+        cut--;
+    memset(cut, '.', (size_t)(end - cut));
+    *end = '\0';
+}
+
 void rt_error_append_list(RnncError *error, const char *format, va_list arguments) {
     if (!error)
         return;
     size_t length = strlen(error->message);
-    vsnprintf(error->message + length, sizeof(error->message) - length, format, arguments);
+    size_t room = sizeof(error->message) - length;
+    if ((size_t)vsnprintf(error->message + length, room, format, arguments) >= room)
+        mark_cut(error);
 }
 
 void rt_error_append(RnncError *error, const char *format, ...) {

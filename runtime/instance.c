@@ -73,7 +73,7 @@ static bool allocate(RnncInstance *instance) {
 RnncStatus rt_create(const void *context, RnncInstance **instance, RnncError *error) {
     const RtProgram *program = context;
     if (!instance)
-        return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no place to put the instance");
+        return rt_null_argument(error, "place for the instance");
     *instance = NULL;
     if (program->cpu_level > rt_cpu_level())
         return rt_error(error, RNNC_ERROR_UNSUPPORTED,
@@ -166,7 +166,7 @@ RnncStatus rt_state(const RnncInstance *instance, int index, RnncTensor *state, 
         return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no state %d; the model has %d", index,
                         info->state_count);
     if (!state)
-        return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no place to put the state");
+        return rt_null_argument(error, "place for the state");
     const RtBuffer *buffer = rt_current_state(instance, index);
     *state = (RnncTensor){buffer->data, info->states[index].type, info->states[index].rank, {0}};
     memcpy(state->shape, buffer->shape, sizeof(state->shape));

@@ -84,6 +84,9 @@ static const RnncDescriptor *descriptor_of(const RnncInstance *instance) {
 }
 
 RnncStatus rnnc_instance_create(const RnncModel *model, RnncInstance **instance, RnncError *error) {
+    if (!instance)
+        return rt_null_argument(error, "place for the instance");
+    *instance = NULL;
     if (!model)
         return rt_null_argument(error, "model");
     return model->descriptor->create(model->descriptor->context, instance, error);

@@ -2,6 +2,7 @@
 #include "runtime/cpu.h"
 #include "runtime/instance.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,7 +74,9 @@ RnncStatus rt_profile(RnncInstance *instance, int method, const RnncTensor *inpu
     if (!program->stores_sites)
         return rt_error(error, RNNC_ERROR_UNSUPPORTED, "the model was not compiled for profiling");
     if (!report)
-        return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no function to report to");
+        return rt_null_argument(error, "function to report to");
+    if (!isfinite(seconds) || seconds < 0)
+        return rt_error(error, RNNC_ERROR_ARGUMENT, "the seconds must be finite and not negative");
 
     Sampler sampler = {instance, calloc(program->site_count + 1, sizeof(Tally)), false};
     if (!sampler.tallies)

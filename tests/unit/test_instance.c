@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -271,15 +272,44 @@ START_TEST(a_loaded_library_may_be_replaced) {
     ck_assert_int_eq(rnnc_compile_to_file(&options, RNNC_FORMAT_SHARED, path, NULL), RNNC_OK);
     ck_assert(load_and_digest(path, &newer) != digest);
     ck_assert(load_and_digest(path, &old) == digest);
+    digest = load_and_digest(path, &newer);
+    ck_assert_int_eq(truncate(path, 20000), 0); /* as cp begins */
+    ck_assert(load_and_digest(path, &newer) == digest);
     rnnc_model_destroy(old);
     rnnc_model_destroy(newer);
 
     RnncError error;
-    ck_assert_int_eq(truncate(path, 20000), 0);
     ck_assert_int_eq(rnnc_model_load(path, &old, &error), RNNC_ERROR_FILE);
     ck_assert_mentions(error, "truncated");
     ck_assert_int_eq(rnnc_model_load(options.source.path, &old, &error), RNNC_ERROR_FILE);
     ck_assert_mentions(error, "not a shared library");
+    FILE *pointer = fopen(path, "w");
+    fputs("version https://git-lfs.github.com/spec/v1\n", pointer);
+    fclose(pointer);
+    ck_assert_int_eq(rnnc_model_load(path, &old, &error), RNNC_ERROR_FILE);
+    ck_assert_mentions(error, "git lfs pull");
+}
+END_TEST
+
+START_TEST(a_library_that_cannot_be_copied_may_be_moved_over) {
+    if (stream_engine_count() == 1)
+        return;
+    const char *paths[] = {stream_temporary_path("libold.so"), stream_temporary_path("libnew.so")};
+    RnncOptions options = stream_options();
+    for (; options.seed < COUNT_OF(paths); options.seed++)
+        ck_assert_int_eq(
+            rnnc_compile_to_file(&options, RNNC_FORMAT_SHARED, paths[options.seed], NULL), RNNC_OK);
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, usual.rlim_max}), 0);
+    RnncModel *old = NULL, *newer = NULL;
+    uint64_t digest = load_and_digest(paths[0], &old);
+    ck_assert_int_eq(rename(paths[1], paths[0]), 0);
+    ck_assert(load_and_digest(paths[0], &newer) != digest);
+    ck_assert(load_and_digest(paths[0], &old) == digest);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    rnnc_model_destroy(old);
+    rnnc_model_destroy(newer);
 }
 END_TEST
 
@@ -304,5 +334,6 @@ int main(void) {
     return SUITE_RUN("instance", each_engine_keeps_the_promises, threads_start_only_when_asked,
                      state_is_copied_only_within_a_model, a_newer_cpu_or_abi_is_an_error,
                      a_result_that_overflows_is_an_error, a_loaded_library_may_be_replaced,
+                     a_library_that_cannot_be_copied_may_be_moved_over,
                      the_profile_names_source_lines);
 }
