@@ -1,5 +1,6 @@
 #include "formats/reader.h"
 
+#include <errno.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hosts are little-endian");
@@ -29,6 +30,11 @@ bool format_spend(FormatReader *reader, uint64_t bytes) {
                            FORMAT_FREE_GROWTH_BYTES >> 20, FORMAT_GROWTH_FACTOR);
     reader->allowance -= bytes;
     return true;
+}
+
+void format_check_memory(const FormatReader *reader) {
+    if (errno == ENOMEM)
+        arena_fail(reader->arena);
 }
 
 uint64_t format_little_endian(const unsigned char *bytes, size_t count) {

@@ -33,6 +33,10 @@ bool format_fail(const FormatReader *reader, const char *format, ...) PRINTF_LIK
 bool format_spend(FormatReader *reader, uint64_t bytes);
 
 /* An unsigned little-endian number of up to 8 bytes. */
+/* After a function of jansson or libzip has failed: leaves the arena's guard if it ran out of
+ * memory, so that a sound file is not blamed. Set errno to 0 before the function. */
+void format_check_memory(const FormatReader *reader);
+
 uint64_t format_little_endian(const unsigned char *bytes, size_t count);
 
 typedef struct {

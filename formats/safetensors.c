@@ -3,6 +3,7 @@
 #include "formats/identify.h"
 #include "formats/reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
@@ -35,15 +36,19 @@ static bool read_type(const FormatReader *reader, const char *name, FormatTensor
     return format_fail(reader, "'%s' has the unsupported element type %s", tensor->name, name);
 }
 
+/* -1 if there is none. */
+static json_int_t integer_at(const json_t *array, int index) {
+    const json_t *item = json_array_get(array, (size_t)index);
+    return json_is_integer(item) ? json_integer_value(item) : -1;
+}
+
 static bool read_shape(const FormatReader *reader, const json_t *shape, FormatTensor *tensor) {
     if (json_array_size(shape) > MAX_RANK)
         return format_fail(reader, "'%s' has %zu axes; the limit is %d", tensor->name,
                            json_array_size(shape), MAX_RANK);
     tensor->rank = (int)json_array_size(shape);
-    for (int axis = 0; axis < tensor->rank; axis++) {
-        const json_t *size = json_array_get(shape, (size_t)axis);
-        tensor->shape[axis] = json_is_integer(size) ? json_integer_value(size) : -1;
-    }
+    for (int axis = 0; axis < tensor->rank; axis++)
+        tensor->shape[axis] = integer_at(shape, axis);
     if (!json_is_array(shape) || format_element_count(tensor) < 0)
         return format_fail(reader, "'%s' has an impossible shape", tensor->name);
     return true;
@@ -51,13 +56,11 @@ static bool read_shape(const FormatReader *reader, const json_t *shape, FormatTe
 
 static bool read_entry(const FormatReader *reader, json_t *entry, Payload *payload,
                        FormatTensor *tensor) {
-    const char *type = NULL;
-    json_t *shape = NULL;
-    json_int_t begin = 0;
-    json_int_t end = 0;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &type, "shape", &shape, "data_offsets",
-                    &begin, &end) != 0 ||
-        begin < 0 || end < begin)
+    const char *type = json_string_value(json_object_get(entry, "dtype"));
+    const json_t *shape = json_object_get(entry, "shape");
+    const json_t *offsets = json_object_get(entry, "data_offsets");
+    json_int_t begin = integer_at(offsets, 0), end = integer_at(offsets, 1);
+    if (!type || !shape || json_array_size(offsets) != 2 || begin < 0 || end < begin)
         return format_fail(reader, "'%s' needs a dtype, a shape and data_offsets", tensor->name);
     if (!read_type(reader, type, tensor) || !read_shape(reader, shape, tensor))
         return false;
@@ -77,6 +80,31 @@ static bool read_entry(const FormatReader *reader, json_t *entry, Payload *paylo
     return true;
 }
 
+/* When jansson cannot grow its buffer for tokens, it drops a character and goes on; without its
+ * closing quote, a string then overruns the heap. So the JSON is parsed as `[0.00..., JSON]`. That
+ * number is longer than any later token, can spare a digit, and does not end where the buffer
+ * doubles. */
+static json_t *parse_json(const FormatReader *reader, const unsigned char *bytes, size_t length) {
+    size_t digits = 24;
+    while (digits < length)
+        digits *= 2;
+    Text text = {.arena = reader->arena};
+    text_printf(&text, "[0.%0*d,", (int)digits, 0);
+    text_append_bytes(&text, bytes, length);
+    text_append(&text, "]");
+    json_error_t error;
+    errno = 0;
+    json_t *pair = json_loadb(text.bytes, text.length, JSON_REJECT_DUPLICATES, &error);
+    if (pair)
+        arena_defer(reader->arena, release_json, pair);
+    else
+        format_check_memory(reader);
+    if (json_array_size(pair) == 2)
+        return json_array_get(pair, 1);
+    format_fail(reader, "cannot read its header: %s", pair ? "something follows it" : error.text);
+    return NULL;
+}
+
 static json_t *read_header(const FormatReader *reader, Payload *payload) {
     const FormatFile *file = &reader->file;
     uint64_t length = format_little_endian(file->bytes, LENGTH_BYTES);
@@ -90,17 +118,9 @@ static json_t *read_header(const FormatReader *reader, Payload *payload) {
                     FORMAT_MOST_HEADER_BYTES >> 20);
         return NULL;
     }
-    json_error_t error;
-    json_t *header = json_loadb((const char *)file->bytes + LENGTH_BYTES, length,
-                                JSON_REJECT_DUPLICATES, &error);
-    if (!header) {
-        format_fail(reader, "cannot read its header: %s", error.text);
-        return NULL;
-    }
-    arena_defer(reader->arena, release_json, header);
     payload->bytes = file->bytes + LENGTH_BYTES + length;
     payload->length = payload->unclaimed = file->length - LENGTH_BYTES - length;
-    return header;
+    return parse_json(reader, file->bytes + LENGTH_BYTES, length);
 }
 
 bool format_read_safetensors(Diag *diag, const FormatFile *file, FormatTensors *tensors) {

@@ -1,5 +1,6 @@
 #include "formats/zip.h"
 
+#include <errno.h>
 #include <string.h>
 #include <zip.h>
 
@@ -10,17 +11,18 @@ static void discard_archive(void *archive) {
 static zip_t *open_archive(const FormatReader *reader) {
     zip_error_t error;
     zip_error_init(&error);
+    errno = 0;
     zip_source_t *source =
         zip_source_buffer_create(reader->file.bytes, reader->file.length, 0, &error);
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
-    bool out_of_memory = zip_error_code_zip(&error) == ZIP_ER_MEMORY;
     zip_error_fini(&error);
     if (archive) {
         arena_defer(reader->arena, discard_archive, archive);
         return archive;
     }
     zip_source_free(source);
-    format_fail(reader, out_of_memory ? "out of memory" : "the zip file is damaged or cut short");
+    format_check_memory(reader);
+    format_fail(reader, "the zip file is damaged or cut short");
     return NULL;
 }
 
@@ -74,8 +76,11 @@ bool format_read_zip_entry(const FormatZip *zip, const char *name, FormatFile *e
     if (!format_spend(reader, status.size))
         return false;
     unsigned char *bytes = arena_alloc(reader->arena, status.size + 1, 1);
-    if (!inflate_entry(zip->archive, &status, bytes))
+    errno = 0;
+    if (!inflate_entry(zip->archive, &status, bytes)) {
+        format_check_memory(reader);
         return format_fail(reader, "the entry '%s' is damaged; fetch the file again", name);
+    }
     *entry = (FormatFile){arena_printf(reader->arena, "%s/%s", reader->file.path, name), bytes,
                           status.size};
     return true;

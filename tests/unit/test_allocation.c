@@ -1,6 +1,9 @@
 /* Fails each allocation in turn, and shows that a reserved call makes none.
  *
  * This program replaces the allocator for itself and for every library that it loads. */
+#include "formats/identify.h"
+#include "formats/safetensors.h"
+#include "formats/zip.h"
 #include "tests/unit/stream.h"
 #include "tests/unit/suite.h"
 
@@ -15,6 +18,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zip.h>
 
 /* The allocator underneath: a sanitizer's if there is one, else glibc's. It is in use before a
  * sanitizer is ready, so nothing on the way may be instrumented. */
@@ -97,9 +101,11 @@ static void start_counting(long doomed) {
     heap.is_counting = true;
 }
 
-static bool is_dynamic_linker(const void *code) {
+/* glibc's dlopen and libzip leak when they get no memory themselves. */
+static bool may_leak(const void *code) {
     Dl_info where;
-    return dladdr(code, &where) && (uintptr_t)where.dli_fbase == getauxval(AT_BASE);
+    return dladdr(code, &where) &&
+           ((uintptr_t)where.dli_fbase == getauxval(AT_BASE) || strstr(where.dli_fname, "libzip"));
 }
 
 /* Runs `job` with its first allocation failing, then its second, and so on until it needs no more.
@@ -116,8 +122,7 @@ static int fail_each_allocation(Job *job, void *data) {
         start_counting(doomed);
         RnncStatus status = job(data, &error);
         heap.is_counting = false;
-        /* glibc's dlopen leaks when it gets no memory itself. */
-        bool is_excused = heap.made > doomed && is_dynamic_linker(heap.refused);
+        bool is_excused = heap.made > doomed && may_leak(heap.refused);
         ck_assert_msg(is_excused || heap.live <= 0, "failing allocation %ld (%s) leaks %ld", doomed,
                       error.message, heap.live);
         if (heap.made <= doomed) {
@@ -151,6 +156,80 @@ START_TEST(a_compile_survives_each_failed_allocation) {
     ck_assert_int_gt(fail_each_allocation(compile, &(RnncEngine){RNNC_ENGINE_JIT}), 2);
     ck_assert_int_gt(fail_each_allocation(compile_to_file, (void *)path), 2);
     heap.spares_libraries = false;
+}
+END_TEST
+
+/* Reading weight files goes through jansson and libzip, whose allocations fail here too. */
+typedef struct {
+    Diag diag;
+    const char *path;
+    bool (*read)(Diag *diag, const FormatFile *file);
+} Reading;
+
+static const char weight_name[] = "encoder.weight"; /* its closing quote is the 16th byte */
+static const float numbers[] = {1, 2, 3};
+
+static bool read_safetensors(Diag *diag, const FormatFile *file) {
+    FormatTensors tensors = {0};
+    if (!format_read_safetensors(diag, file, &tensors))
+        return false;
+    if (tensors.count != 1 || strcmp(tensors.items[0].name, weight_name) != 0 ||
+        tensors.items[0].shape[0] != COUNT_OF(numbers))
+        abort();
+    return true;
+}
+
+static bool read_zip(Diag *diag, const FormatFile *file) {
+    if (format_identify(diag->arena, file) != FORMAT_CHECKPOINT)
+        return format_refuse(diag, file, "a checkpoint");
+    const FormatZip *zip = format_open_zip(format_new_reader(diag, file));
+    FormatFile entry;
+    if (!zip || !format_read_zip_entry(zip, "data.pkl", &entry))
+        return false;
+    if (entry.length != sizeof(numbers) ||
+        memcmp(entry.bytes, (const char *)numbers, entry.length) != 0)
+        abort();
+    return true;
+}
+
+static bool read_guarded(void *data) {
+    Reading *reading = data;
+    FormatFile file;
+    return format_read_file(&reading->diag, reading->path, &file) &&
+           reading->read(&reading->diag, &file);
+}
+
+/* A sound file must not be called damaged. */
+static RnncStatus read_file(void *data, RnncError *error) {
+    Reading reading = *(const Reading *)data;
+    Arena *arena = reading.diag.arena = arena_create();
+    bool succeeded = arena && arena_guard(arena, read_guarded, &reading);
+    bool is_blamed_on_memory = !arena || arena_exhausted(arena);
+    snprintf(error->message, sizeof(error->message), "%s",
+             is_blamed_on_memory || succeeded ? "out of memory" : reading.diag.message);
+    arena_destroy(arena);
+    if (!succeeded && !is_blamed_on_memory) {
+        heap.is_counting = false;
+        ck_abort_msg("allocation %ld: %s", heap.doomed, error->message);
+    }
+    return succeeded ? RNNC_OK : RNNC_ERROR_MEMORY;
+}
+
+START_TEST(reading_safetensors_survives_each_failed_allocation) {
+    Reading reading = {.path = stream_temporary_path("weights"), .read = read_safetensors};
+    FormatTensor tensor = {weight_name, DTYPE_F32, 1, {COUNT_OF(numbers)}, numbers};
+    ck_assert(format_write_safetensors(&(Diag){.arena = test_arena}, reading.path,
+                                       &(FormatTensors){.items = &tensor, .count = 1}));
+    ck_assert_int_gt(fail_each_allocation(read_file, &reading), 5);
+}
+END_TEST
+
+START_TEST(reading_a_zip_survives_each_failed_allocation) {
+    Reading reading = {.path = stream_temporary_path("weights"), .read = read_zip};
+    zip_t *zip = zip_open(reading.path, ZIP_CREATE, NULL);
+    zip_file_add(zip, "archive/data.pkl", zip_source_buffer(zip, numbers, sizeof(numbers), 0), 0);
+    ck_assert_int_eq(zip_close(zip), 0);
+    ck_assert_int_gt(fail_each_allocation(read_file, &reading), 5);
 }
 END_TEST
 
@@ -273,6 +352,8 @@ END_TEST
 
 int main(void) {
     return SUITE_RUN("allocation", a_compile_survives_each_failed_allocation,
+                     reading_safetensors_survives_each_failed_allocation,
+                     reading_a_zip_survives_each_failed_allocation,
                      a_load_survives_each_failed_allocation,
                      an_instance_survives_each_failed_allocation,
                      a_reserved_call_makes_no_allocation_or_system_call);
