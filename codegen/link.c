@@ -132,7 +132,9 @@ static bool write_source(const Linker *linker, const Interface *interface) {
     if (request->kind == LINK_SHARED)
         text_append(&source, "RNNC_API const RnncDescriptor *" RNNC_DESCRIPTOR_SYMBOL "(void) {\n"
                              "    return &program.descriptor;\n"
-                             "}\n");
+                             "}\n"
+                             "__attribute__((used, retain, section(\"" LINK_INFO_SECTION "\")))\n"
+                             "static const RnncInfo *const info_address = &program.info;\n");
     return write_text(linker, "model.c", &source);
 }
 

@@ -9,6 +9,9 @@
 /* NativeOptions.prefix of the code to link. Its symbols are local in the result. */
 #define LINK_ENTRY_PREFIX "rnnc_compiled_"
 
+/* In a shared library, this section holds the address of the RnncInfo, for reading it unloaded. */
+#define LINK_INFO_SECTION ".rnnc.info"
+
 typedef enum { LINK_SHARED, LINK_STATIC, LINK_OBJECT } LinkKind;
 
 typedef struct {

@@ -4,15 +4,9 @@
 
 #include "support/diag.h"
 
-#include <stdio.h>
+typedef struct Scratch Scratch;
 
-typedef struct {
-    Diag *diag;
-    char *path;
-    FILE *open_file;
-} Scratch;
-
-/* The folder is removed with diag->arena. NULL after an error. */
+/* The folder is removed with diag->arena, or when the process dies. NULL after an error. */
 Scratch *scratch_create(Diag *diag);
 
 /* Writes `length` bytes at `offset` of the file `name`, making it and its folders if need be. */

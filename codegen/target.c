@@ -1,9 +1,10 @@
 #include "codegen/target.h"
 
+#include "runtime/cpu.h"
+
 #include <string.h>
 
 #ifdef __x86_64__
-#include <cpuid.h>
 #define HOST_ARCHITECTURE TARGET_X86_64
 #else
 #define HOST_ARCHITECTURE TARGET_AARCH64
@@ -34,24 +35,6 @@ static const Level levels[] = {
      "cortex-x1 neoverse-n1 neoverse-n2 neoverse-v1 neoverse-v2 ampere1 apple-m1 apple-m2 "},
 };
 
-static int host_level(void) {
-#ifdef __x86_64__
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
-    if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt"))
-        return 1;
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        !__builtin_cpu_supports("bmi2") || !has_f16c)
-        return 2;
-    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
-        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
-        return 3;
-    return 4;
-#else
-    return 1;
-#endif
-}
-
 static bool starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
@@ -61,7 +44,9 @@ static bool parse_triple(const char *triple, TargetArchitecture *architecture, D
     if (!triple)
         return true;
     bool is_arm = starts_with(triple, "aarch64-") || starts_with(triple, "arm64-");
-    if (!strstr(triple, "-linux") || !(is_arm || starts_with(triple, "x86_64-")))
+    const char *system = strstr(triple, "-linux");
+    bool is_gnu = system && (strcmp(system, "-linux") == 0 || strcmp(system, "-linux-gnu") == 0);
+    if (!is_gnu || !(is_arm || starts_with(triple, "x86_64-")))
         return diag_error(diag, NULL,
                           "unknown target '%s'; use x86_64-linux-gnu or aarch64-linux-gnu", triple);
     *architecture = is_arm ? TARGET_AARCH64 : TARGET_X86_64;
@@ -95,7 +80,7 @@ static bool choose_named(Target *target, TargetArchitecture architecture, const 
 
 static void choose_native(Target *target, TargetArchitecture architecture) {
     bool is_host = architecture == HOST_ARCHITECTURE;
-    int level = is_host ? host_level() : 1;
+    int level = is_host ? rt_cpu_level() : 1;
     for (int i = 0; i < COUNT_OF(levels); i++)
         if (levels[i].target.architecture == architecture && levels[i].target.level == level)
             *target = levels[i].target;
@@ -111,9 +96,9 @@ bool target_resolve(Target *target, const char *triple, const char *cpu, int lan
         choose_native(target, architecture);
     else if (!choose_named(target, architecture, cpu, diag))
         return false;
-    target->is_host = architecture == HOST_ARCHITECTURE && target->level <= host_level();
+    target->is_host = architecture == HOST_ARCHITECTURE && target->level <= rt_cpu_level();
     if (lanes != 0 && lanes != 4 && lanes != 8 && lanes != 16)
-        return diag_error(diag, NULL, "a vector has 4, 8 or 16 lanes, not %d", lanes);
+        return diag_error(diag, NULL, "RNNC_LANES must be 4, 8 or 16, not %d", lanes);
     if (lanes != 0) {
         /* As on the CPUs that have that width, so that their tiles are tested too. */
         target->vector_bytes = lanes * (int)sizeof(float);

@@ -4,6 +4,7 @@
 #include "frontend/frontend.h"
 #include "runtime/error.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,9 @@ static const char *find_fault(const RnncOptions *options) {
     if (options->import_path_count < 0 ||
         (options->import_path_count > 0 && !options->import_paths))
         return "the options' import paths do not match their count";
+    for (int i = 0; i < options->import_path_count; i++)
+        if (!options->import_paths[i])
+            return "an import path is NULL";
     if (stored != RNNC_F32 && stored != RNNC_F16 && stored != RNNC_BF16 && stored != RNNC_I8)
         return "the weight type must be f32, f16, bf16 or int8";
     if (options->weights_key && !options->weights.path && !options->weights.data)
@@ -53,7 +57,7 @@ static const char *find_fault(const RnncOptions *options) {
 
 /* RNNC_LANES is for rnnc's own tests: it lets any host run the code of each vector width. */
 static int forced_lanes(void) {
-    const char *lanes = getenv("RNNC_LANES");
+    const char *lanes = secure_getenv("RNNC_LANES");
     return lanes ? (int)strtol(lanes, NULL, 10) : 0;
 }
 
@@ -87,13 +91,19 @@ RnncStatus driver_run(const RnncOptions *options, bool (*job)(Compilation *compi
     Compilation compilation = {.arena = arena, .diag = {.arena = arena}, .log = {.arena = arena}};
     Run run = {&compilation, options, job, data};
     RnncStatus status = RNNC_OK;
-    if (!arena_guard(arena, run_guarded, &run)) {
+    /* The host may round otherwise, flush denormal numbers or trap; constants must not show it. */
+    fenv_t host_mode;
+    fegetenv(&host_mode);
+    fesetenv(FE_DFL_ENV);
+    bool succeeded = arena_guard(arena, run_guarded, &run);
+    fesetenv(&host_mode);
+    if (!succeeded) {
         const char *message = compilation.diag.message;
         status = arena_exhausted(arena) || !message
                      ? rt_out_of_memory(error)
                      : rt_error(error, compilation.blame, "%s", message);
     }
-    if (compilation.log.length > 0)
+    if (compilation.log.length > 0 && compilation.options.log)
         compilation.options.log(compilation.options.log_data, compilation.log.bytes,
                                 compilation.log.length);
     arena_destroy(arena);
@@ -171,10 +181,30 @@ PassOptions driver_pass_options(Compilation *compilation, RnncEngine engine) {
     };
 }
 
+/* The weight type applies to constant matrices of f32. */
+static void warn_of_kept_weights(Compilation *compilation, const Plan *plan) {
+    const IrModule *module = plan->module;
+    for (int i = 0; i < module->globals.count; i++) {
+        const IrGlobal *weight = module->globals.items[i];
+        if (!weight->is_weight || weight->rank < 2)
+            continue;
+        const char *reason = weight->dtype == DTYPE_F64 ? "it is f64" : NULL;
+        for (int k = 0; k < plan->states.count; k++)
+            reason = plan->states.items[k].global == weight ? "a method updates it" : reason;
+        if (reason)
+            text_printf(&compilation->log,
+                        "warning: the weight type does not apply to '%s', since %s\n", weight->name,
+                        reason);
+    }
+}
+
 Plan *driver_plan(Compilation *compilation, RnncEngine engine) {
     IrModule *module = run_frontend(compilation);
     PassOptions options = driver_pass_options(compilation, engine);
-    return module ? passes_run(module, &options, &compilation->diag) : NULL;
+    Plan *plan = module ? passes_run(module, &options, &compilation->diag) : NULL;
+    if (plan && options.weight_type != DTYPE_F32)
+        warn_of_kept_weights(compilation, plan);
+    return plan;
 }
 
 CodegenProgram driver_native_program(const Compilation *compilation, Arena *arena,

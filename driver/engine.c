@@ -61,8 +61,11 @@ static bool compile_for_engine(Compilation *compilation, void *data) {
 
 RnncStatus rnnc_compile(const RnncOptions *options, RnncEngine engine, RnncModel **model,
                         RnncError *error) {
-    if (!model || (engine != RNNC_ENGINE_JIT && engine != RNNC_ENGINE_VM))
-        return rt_error(error, RNNC_ERROR_ARGUMENT, "rnnc_compile needs an engine and a result");
+    if (!model)
+        return rt_null_argument(error, "place for the model");
+    *model = NULL;
+    if (engine != RNNC_ENGINE_JIT && engine != RNNC_ENGINE_VM)
+        return rt_error(error, RNNC_ERROR_ARGUMENT, "there is no engine %d", (int)engine);
     EngineJob job = {.engine = engine, .lasting = arena_create()};
     if (!job.lasting)
         return rt_out_of_memory(error);

@@ -164,7 +164,8 @@ static bool write_model(Compilation *compilation, void *data) {
     };
     return header_file && link_model(&request, &header, diag) &&
            format_write_output(diag, header_file, header.bytes, header.length) &&
-           format_commit_output(diag, library.output) && format_commit_output(diag, header_file);
+           format_flush_output(diag, header_file) && format_commit_output(diag, library.output) &&
+           format_commit_output(diag, header_file);
 }
 
 RnncStatus rnnc_compile_to_file(const RnncOptions *options, RnncFormat format, const char *path,

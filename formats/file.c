@@ -182,22 +182,22 @@ static bool inherit_permissions(const FormatOutput *output) {
            errno == EPERM || errno == ENOTSUP;
 }
 
+bool format_flush_output(Diag *diag, FormatOutput *output) {
+    return !output->target || (inherit_permissions(output) && fsync(output->descriptor) == 0) ||
+           system_error(diag, "write", output->path);
+}
+
 static bool replace_target(Arena *arena, FormatOutput *output) {
-    return inherit_permissions(output) && fsync(output->descriptor) == 0 &&
-           (output->draft || name_draft(arena, output)) &&
+    return (output->draft || name_draft(arena, output)) &&
            rename(output->draft, output->target) == 0;
 }
 
 bool format_commit_output(Diag *diag, FormatOutput *output) {
+    if (!format_flush_output(diag, output))
+        return false;
     if (output->target && !replace_target(diag->arena, output))
         return system_error(diag, "write", output->path);
     output->draft = NULL;
     close_descriptor(&output->descriptor);
     return true;
-}
-
-bool format_replace_file(Diag *diag, const char *path, const void *bytes, size_t length) {
-    FormatOutput *output = format_begin_output(diag, path);
-    return output && format_write_output(diag, output, bytes, length) &&
-           format_commit_output(diag, output);
 }

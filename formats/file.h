@@ -22,9 +22,10 @@ typedef struct FormatOutput FormatOutput;
 FormatOutput *format_begin_output(Diag *diag, const char *path); /* or NULL */
 
 bool format_write_output(Diag *diag, FormatOutput *output, const void *bytes, size_t length);
-bool format_commit_output(Diag *diag, FormatOutput *output);
 
-/* Begin, write and commit in one. */
-bool format_replace_file(Diag *diag, const char *path, const void *bytes, size_t length);
+/* Gets the contents to the disk. Do this to each of several files before committing the first. */
+bool format_flush_output(Diag *diag, FormatOutput *output);
+
+bool format_commit_output(Diag *diag, FormatOutput *output);
 
 #endif

@@ -27,6 +27,7 @@ static const struct {
     SIGNATURE(0, "version https://git-lfs", FORMAT_LFS_POINTER),
     SIGNATURE(0, "\x89HDF\r\n", FORMAT_HDF5),
     SIGNATURE(0, "\177ELF", FORMAT_LIBRARY),
+    SIGNATURE(0, "!<arch>\n", FORMAT_STATIC_LIBRARY),
     SIGNATURE(0, "\x1f\x8b", FORMAT_COMPRESSED),
     SIGNATURE(0, "\3757zXZ", FORMAT_COMPRESSED),
     SIGNATURE(0, "\x28\xb5\x2f\xfd", FORMAT_COMPRESSED),
@@ -78,6 +79,8 @@ static const struct {
     [FORMAT_DAMAGED_ZIP] = {"a zip archive that is damaged or cut short", "Save or fetch it again"},
     [FORMAT_LIBRARY] = {"a compiled library",
                         "Give it alone, as the target of run, check, bench or inspect"},
+    [FORMAT_STATIC_LIBRARY] = {"a static library",
+                               "Link it into a program, or compile the model to a .so"},
 };
 
 static FormatKind identify_zip(Arena *arena, const FormatFile *file) {

@@ -26,6 +26,7 @@ typedef enum {
     FORMAT_OTHER_ZIP,
     FORMAT_DAMAGED_ZIP,
     FORMAT_LIBRARY, /* ELF */
+    FORMAT_STATIC_LIBRARY,
 } FormatKind;
 
 FormatKind format_identify(Arena *arena, const FormatFile *file);

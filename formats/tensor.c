@@ -3,6 +3,7 @@
 #include "runtime/array.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 int64_t format_element_count(const FormatTensor *tensor) {
@@ -51,28 +52,38 @@ double format_element(const FormatTensor *tensor, int64_t position) {
     return element;
 }
 
-static bool holds_every_element(const FormatTensor *tensor, DType dtype) {
-    if (dtype_is_float(dtype) || dtype_is_float(tensor->dtype))
-        return dtype_is_float(dtype);
-    if (dtype == DTYPE_I64)
-        return true;
+static bool fits_integer(const FormatTensor *tensor, int64_t position, DType dtype) {
     int bits = dtype == DTYPE_BOOL ? 1 : 8 * dtype_bytes(dtype);
-    int64_t span = INT64_C(1) << bits;
+    if (bits == 64)
+        return true;
+    int64_t span = INT64_C(1) << bits, element = 0;
     int64_t lowest = dtype_is_unsigned(dtype) ? 0 : -span / 2;
-    int64_t count = format_element_count(tensor);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t element = 0;
-        cast(tensor, i, 1, DTYPE_I64, &element);
-        if (element < lowest || element >= lowest + span)
-            return false;
-    }
-    return true;
+    cast(tensor, position, 1, DTYPE_I64, &element);
+    return element >= lowest && element < lowest + span;
+}
+
+static bool fits_float(const FormatTensor *tensor, int64_t position, DType dtype) {
+    enum { LARGEST_F16 = 65504 };
+    double element = format_element(tensor, position), room = 0;
+    if (fabs(element) <= LARGEST_F16 || isinf(element))
+        return true;
+    cast(tensor, position, 1, dtype, &room);
+    return !isinf(format_element(&(FormatTensor){.dtype = dtype, .data = &room}, 0));
+}
+
+int64_t format_find_out_of_range(const FormatTensor *tensor, DType dtype) {
+    int64_t count = tensor->dtype == dtype ? 0 : format_element_count(tensor);
+    for (int64_t i = 0; i < count; i++)
+        if (!(dtype_is_float(dtype) ? fits_float : fits_integer)(tensor, i, dtype))
+            return i;
+    return -1;
 }
 
 bool format_convert(Arena *arena, FormatTensor *tensor, DType dtype) {
     if (tensor->dtype == dtype)
         return true;
-    if (!holds_every_element(tensor, dtype))
+    if (!dtype_is_float(dtype) &&
+        (dtype_is_float(tensor->dtype) || format_find_out_of_range(tensor, dtype) >= 0))
         return false;
     int64_t count = format_element_count(tensor);
     void *data = arena_alloc(arena, (size_t)count, (size_t)dtype_bytes(dtype));

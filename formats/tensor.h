@@ -33,8 +33,12 @@ const char *format_describe_type(Arena *arena, const FormatTensor *tensor);
 /* One element by its row-major position, whatever its type. */
 double format_element(const FormatTensor *tensor, int64_t position);
 
+/* The position of the first element that `dtype` cannot hold even rounded, or -1. Unless `dtype` is
+ * a float, the tensor must not be one. */
+int64_t format_find_out_of_range(const FormatTensor *tensor, DType dtype);
+
 /* Gives `tensor` new data of type `dtype`, if its values keep their meaning: any number becomes a
- * float, rounded to nearest, and integers and bools become any type that holds them all. Otherwise
+ * float, as in PyTorch, and integers and bools become any type that holds them all. Otherwise
  * returns false and changes nothing. */
 bool format_convert(Arena *arena, FormatTensor *tensor, DType dtype);
 

@@ -1,15 +1,11 @@
-"""What `rnnc compile` writes: the library, its header, and how they replace older ones."""
+"""What `rnnc compile` writes: the library and its header."""
 
 import os
 import platform
-import resource
 import signal
-import subprocess
-import time
 
 import pytest
-import torch
-from harness import MODELS, RNNC, assert_mentions, rnnc, save_tensors
+from harness import RNNC, assert_mentions, rnnc
 from programs import (
     EXAMPLES,
     HOSTS,
@@ -20,7 +16,6 @@ from programs import (
     needed_libraries,
     run,
 )
-from safetensors.torch import load_file
 
 HOST = EXAMPLES / "compiled" / "host.c"
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates from x86-64")
@@ -142,7 +137,7 @@ def test_a_null_pointer_is_an_error(varied):
         "set_threads(NULL, 2, &e)": "the instance is NULL",
         "copy(NULL, net, &e)": "the instance is NULL",
         "state(NULL, 0, &t, &e)": "the instance is NULL",
-        "state(net, 0, NULL, &e)": "there is no place to put the state",
+        "state(net, 0, NULL, &e)": "the place for the state is NULL",
         "forward_shapes(net, 2, 1, NULL, &e)": "the argument 'out_0_shape' is NULL",
         "forward(net, 2, x, 1, 1, y, NULL, n, &e)": "the argument 'out_1' is NULL",
         "forward(net, 2, x, 1, 1, y, &z, NULL, &e)": "the argument 'out_1_shape' is NULL",
@@ -210,86 +205,22 @@ def test_cross_compiles_for_aarch64(net, name):
     run("aarch64-linux-gnu-gcc", "-I", net.folder, HOST, library, "-lm", "-o", host)
     assert_streams_like(run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", host).stdout, net.twin)
     if name.endswith(".so"):
-        assert "another architecture" in rnnc("inspect", library, status=1).stderr
+        assert "another architecture" in rnnc("bench", library, status=1).stderr
+        described = rnnc("inspect", library).stdout
+        assert_mentions(described, "state.1  f32[B, 32]", "cell.from_input.weight", "parameters")
+        library.write_bytes(library.read_bytes()[:-2000])
+        rnnc("inspect", library, status=1)
 
 
-def test_abi_version_1_still_loads_and_an_unknown_one_is_refused(tmp_path):
-    library, output = tmp_path / "libold.so", tmp_path / "out.safetensors"
-    run("cc", "-shared", "-fPIC", HOSTS / "abi_1.c", "-o", library)
-    data = save_tensors({"x": torch.ones(3), "y": torch.arange(3.0)}, tmp_path / "in.safetensors")
-    rnnc("run", library, "--method", "second", "--data", data, "-o", output)
-    assert load_file(output)["out"].tolist() == [0, 2, 4]
-    assert_mentions(rnnc("inspect", library).stdout, "Doubler", "f64[7]", "parameters: 7", "56")
-    assert "one thread is plenty" in rnnc("bench", library, "--threads", 2, status=1).stderr
-
-    run("cc", "-shared", "-fPIC", "-DVERSION=999", HOSTS / "abi_1.c", "-o", library)
-    assert "ABI version 999" in rnnc("inspect", library, status=1).stderr
-
-
-def has_nameless_files(folder):
-    try:
-        os.close(os.open(folder, os.O_TMPFILE | os.O_WRONLY))
-    except OSError:
-        return False
-    return True
-
-
-class TestFailureLeavesTheOldOutputWhole:
-    @pytest.fixture
-    def old(self, tmp_path):
-        for name in ("out", "scratch", "tools"):
-            (tmp_path / name).mkdir()
-        for name in ("libnet.so", "libnet.h"):
-            (tmp_path / "out" / name).write_text("old")
-        yield tmp_path / "out" / "libnet.so"
-        assert [path.read_text() for path in (tmp_path / "out").glob("libnet.*")] == ["old"] * 2
-
-    def command(self, old):
-        model = [MODELS / "gru.py", "--model", "gru(64, 64)", "--random-weights", "0"]
-        return ["compile", *model, "--inputs", "f32[T,B,64]", "-o", old]
-
-    def fail(self, old, *extra, path=os.environ["PATH"], **options):
-        scratch = old.parent.with_name("scratch")
-        environment = os.environ | {"TMPDIR": scratch, "PATH": path}
-        message = rnnc(*self.command(old), *extra, status=1, env=environment, **options).stderr
-        assert len([*old.parent.iterdir(), *scratch.iterdir()]) == 2, "temporary files are left"
-        return message
-
-    def linker(self, old, script):
-        path = old.parent.with_name("tools") / "cc"
-        path.write_text(f"#!/bin/sh\n{script}\n")
-        path.chmod(0o755)
-        return f"{path.parent}:{os.environ['PATH']}"
-
-    def test_a_fault_in_the_model(self, old):
-        assert "nothing" in self.fail(old, "--method", "nothing")
-
-    def test_a_missing_linker(self, old):
-        assert "cannot run 'cc'" in self.fail(old, path=old.parent)
-
-    def test_a_failing_linker(self, old):
-        tools = self.linker(old, "echo half > output; echo out of tape; exit 1")
-        assert "out of tape" in self.fail(old, path=tools)
-
-    def test_no_room_to_write(self, old):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-        assert "cannot write" in self.fail(old, preexec_fn=limit)
-
-    def test_a_kill_in_mid_write(self, old):
-        # The linker's output is a pipe that stalls after 2 MB, which rnnc is then busy copying.
-        stalled = old.parent.with_name("stalled")
-        writer = f"(head -c 2000000 /dev/zero; touch '{stalled}'; sleep 60) >output &"
-        tools = self.linker(old, f"mkfifo output; {writer}")
-        environment = os.environ | {"TMPDIR": old.parent.with_name("scratch"), "PATH": tools}
-        process = subprocess.Popen([RNNC, *self.command(old)], env=environment, process_group=0)
-        try:
-            while not stalled.exists():
-                assert process.poll() is None
-                time.sleep(0.01)
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        if has_nameless_files(old.parent):
-            assert len([*old.parent.iterdir()]) == 2, "temporary files are left"
+@on_x86
+@pytest.mark.parametrize(("cpu", "emulated"), [("x86-64", "qemu64"), ("x86-64-v3", "Haswell")])
+def test_vectors_wider_than_the_cpus_need_no_newer_one(harness, cpu, emulated):
+    """RNNC_LANES must change the code and not its results, whoever has it set."""
+    flags = ["--cpu", cpu, "--weight-type", "int8"]
+    model = harness.model("nn.LSTM(128, 40)", "f32[T,B,128]", flags=flags)
+    data = model.data_options(model.draw({"T": 5, "B": 3}).tensors)
+    library, expected = model.folder / "libwide.so", model.folder / "expected"
+    rnnc("run", model.library, *data, "-o", expected)
+    rnnc("compile", *model.arguments, "-o", library, env=os.environ | {"RNNC_LANES": "16"})
+    assert library.read_bytes() != model.library.read_bytes()
+    run("qemu-x86_64", "-cpu", emulated, RNNC, "check", library, *data, "--expect", expected)

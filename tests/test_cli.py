@@ -66,6 +66,7 @@ def test_help(command):
         ("compile a.py --inputs a --inputs b -o x.so", "2 --inputs"),
         ("run a.py --engine gpu", "gpu"),
         ("run a.py --threads 0", "--threads"),
+        ("run a.py -o -", "must name a file"),
         ("check a.py --atol nan", "--atol"),
         ("check a.py", "--expect"),
     ],
@@ -128,6 +129,16 @@ def test_npy_files_in_numpys_default_types(affine):
 
 
 @pytest.mark.parametrize(
+    ("x", "n", "words"), [(1e300, 0, "1e+300"), (numpy.inf, 2**31, "2147483648")]
+)
+def test_a_number_that_its_input_cannot_hold(affine, x, n, words):
+    numpy.save(affine.folder / "x.npy", numpy.array([1e30, x]))
+    numpy.save(affine.folder / "n.npy", numpy.array([n]))
+    data = ["--data", "x=x.npy", "--data", "n=n.npy"]
+    assert words in rnnc("run", *affine.target("vm"), *data, cwd=affine.folder, status=1).stderr
+
+
+@pytest.mark.parametrize(
     "change, fragments",
     [
         ({"x": None}, ["no input 'x'", "x=f32[T]"]),
@@ -179,6 +190,7 @@ def test_methods_share_an_instance_and_each_data_file_goes_to_the_last_one_named
     calls += ["--method", "add", "--data", add]
     for target in (model.target("so"), model.target("vm")):
         assert rnnc("run", *target, *calls).stdout.split()[-2:] == ["11", "22"]
+    assert "method add" not in rnnc("inspect", model.library, "--method", "scale").stdout
     assert "add, scale" in rnnc("run", model.library, "--data", add, status=1).stderr
 
 
@@ -223,6 +235,25 @@ def test_inspect(net, engine):
         *("state.1  f32[B, 32]", "LayerNormLSTMCell", "cell.from_input.weight", "f32[128, 16]"),
         *(f"parameters: {parameters}", "FLOPs per step", "workspace", "CPU needs"),
     )
+
+
+def test_a_weight_that_a_method_updates_is_listed_and_keeps_its_type(harness):
+    source = """
+        class Learner(nn.Linear):
+            def forward(self, x):
+                with torch.no_grad():
+                    self.weight.mul_(0.5)
+                return super().forward(x)
+    """
+    model = harness.model("Learner(3, 2, bias=False)", "f32[B,3]", source)
+    described = rnnc("inspect", *model.target("vm"), "--weight-type", "f16")
+    assert_mentions(described.stdout, "weights:\n  weight  f32[2, 3]", "parameters: 6")
+    assert_mentions(described.stderr, "warning", "'weight'", "updates")
+
+
+def test_another_system_is_no_target(affine):
+    options = ["--target", "aarch64-linux-android", "--emit", "asm"]
+    assert "unknown target" in rnnc("compile", *affine.arguments, *options, status=1).stderr
 
 
 @pytest.mark.parametrize(

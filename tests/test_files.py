@@ -250,6 +250,7 @@ FOREIGN = {
     "ONNX": b"\x08\x08\x12\x07pytorch\x1a\x062.10.0:\x00",
     "HDF5": b"\x89HDF\r\n\x1a\n" + bytes(40),
     "HTML": b"\n<!DOCTYPE html>\n<html>",
+    "static library": b"!<arch>\n" + bytes(60),
     ".npz": npz(),
     "plain pickle": pickle.dumps({"a": 1}),
 }

@@ -1,10 +1,9 @@
-/* From data files to calls, and from a call's outputs to named results. */
+/* From data files to calls. */
 #include "driver/cli/cli.h"
 #include "formats/identify.h"
 #include "formats/npy.h"
 #include "formats/safetensors.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,22 +32,16 @@ static bool read_data(Cli *cli, const CliData *source, DataFile *data) {
     return true;
 }
 
-static bool start_call(Cli *cli, const RnncModel *model, const char *method, CliCall *call) {
+static bool start_call(Cli *cli, const RnncModel *model, const char *name, CliCall *call) {
     const RnncInfo *info = rnnc_model_info(model);
-    if (!method && cli->methods.count > 0)
-        method = cli->methods.items[0];
-    int index = rnnc_model_find_method(model, method ? method : "forward");
-    if (index < 0 && !method && info->method_count == 1)
-        index = 0;
-    if (index < 0) {
-        Text names = {.arena = cli->arena};
-        for (int i = 0; i < info->method_count; i++)
-            text_printf(&names, "%s%s", i ? ", " : "", info->methods[i].name);
-        diag_error(&cli->diag, NULL, "%s has no method '%s'; with --method, choose from: %s",
-                   cli->target, method ? method : "forward", text_string(&names));
+    if (!name && cli->methods.count > 0)
+        name = cli->methods.items[0];
+    if (!name)
+        name = info->method_count == 1 ? info->methods[0].name : "forward";
+    const RnncMethod *method = cli_find_method(cli, info, name);
+    if (!method)
         return false;
-    }
-    *call = (CliCall){.index = index, .method = &info->methods[index]};
+    *call = (CliCall){.index = (int)(method - info->methods), .method = method};
     call->inputs = ARENA_ARRAY(cli->arena, RnncTensor, call->method->input_count);
     call->outputs = ARENA_ARRAY(cli->arena, RnncTensor, call->method->output_count);
     return true;
@@ -71,8 +64,18 @@ static int find_input(const RnncMethod *method, const char *name) {
 
 /* NumPy arrays and Python scalars have whatever width their writer defaults to. */
 static bool may_convert(const DataFile *data, const FormatTensor *tensor, const RnncPort *port) {
-    return port->kind == RNNC_PORT_SCALAR ||
-           (data->is_npy && dtype_is_float(tensor->dtype) == dtype_is_float((DType)port->type));
+    bool is_float = dtype_is_float(tensor->dtype), wants_float = dtype_is_float((DType)port->type);
+    return port->kind == RNNC_PORT_SCALAR ? wants_float || !is_float
+                                          : data->is_npy && is_float == wants_float;
+}
+
+static bool convert(Cli *cli, const DataFile *data, FormatTensor *tensor, const RnncPort *port) {
+    int64_t position = format_find_out_of_range(tensor, (DType)port->type);
+    if (position >= 0)
+        return diag_error(&cli->diag, NULL, "%s holds %.15g, which the input %s=%s cannot",
+                          data->source->path, format_element(tensor, position), port->name,
+                          port->type_text);
+    return format_convert(cli->arena, tensor, (DType)port->type);
 }
 
 static bool bind_tensors(Cli *cli, const DataFile *data, CliCall *call) {
@@ -92,8 +95,8 @@ static bool bind_tensors(Cli *cli, const DataFile *data, CliCall *call) {
         if (input->data)
             return diag_error(&cli->diag, NULL, "the input '%s' is given twice, last by %s",
                               port->name, data->source->path);
-        if (may_convert(data, &tensor, port))
-            format_convert(cli->arena, &tensor, (DType)port->type);
+        if (may_convert(data, &tensor, port) && !convert(cli, data, &tensor, port))
+            return false;
         *input = (RnncTensor){(void *)tensor.data, (RnncType)tensor.dtype, tensor.rank, {0}};
         memcpy(input->shape, tensor.shape, sizeof(input->shape));
     }
@@ -164,105 +167,6 @@ bool cli_make_call(Cli *cli, RnncInstance *instance, CliCall *call) {
     return cli_succeeded(cli, status, &error);
 }
 
-static FormatTensor item_of(FormatTensor stacked, int64_t index) {
-    FormatTensor item = stacked;
-    item.rank--;
-    memcpy(item.shape, stacked.shape + 1, (size_t)item.rank * sizeof(int64_t));
-    item.data = (const char *)stacked.data + (size_t)index * format_byte_count(&item);
-    return item;
-}
-
-/* Walks a method's nesting. Inside a list of run-time length, `outputs` are one item's slices. */
-typedef struct {
-    Arena *arena;
-    const FormatTensor *outputs;
-    int output_count;
-    FormatTensors *results;
-} Namer;
-
-/* A node's children: an array, an object, or NULL for a node that has none. */
-static json_t *children_of(const json_t *node) {
-    json_t *children = json_object_get(node, "tuple");
-    children = children ? children : json_object_get(node, "list");
-    return children ? children : json_object_get(node, "dict");
-}
-
-/* Sets used[k] for each output k below `node`. */
-static void mark_outputs(json_t *node, bool *used) {
-    const char *key;
-    size_t index;
-    json_t *child;
-    if (json_is_integer(node))
-        used[json_integer_value(node)] = true;
-    json_array_foreach(node, index, child) mark_outputs(child, used);
-    json_object_foreach(node, key, child) mark_outputs(child, used);
-}
-
-static void name_results(const Namer *namer, json_t *node, const char *path);
-
-static void name_sequence(const Namer *namer, json_t *item, const char *path) {
-    bool *used = ARENA_ARRAY(namer->arena, bool, namer->output_count);
-    FormatTensor *slices = ARENA_ARRAY(namer->arena, FormatTensor, namer->output_count);
-    Namer inner = {namer->arena, slices, namer->output_count, namer->results};
-    mark_outputs(item, used);
-    int64_t length = 0;
-    for (int i = 0; i < namer->output_count; i++)
-        length = used[i] ? namer->outputs[i].shape[0] : length;
-    for (int64_t k = 0; k < length; k++) {
-        for (int i = 0; i < namer->output_count; i++)
-            if (used[i])
-                slices[i] = item_of(namer->outputs[i], k);
-        name_results(&inner, item, arena_printf(namer->arena, "%s.%lld", path, (long long)k));
-    }
-}
-
-static void name_results(const Namer *namer, json_t *node, const char *path) {
-    if (json_is_integer(node)) {
-        VEC_PUSH(namer->arena, namer->results, namer->outputs[json_integer_value(node)]);
-        VEC_LAST(namer->results).name = path;
-    } else if (json_object_get(node, "sequence")) {
-        name_sequence(namer, json_object_get(node, "sequence"), path);
-    }
-    const char *key;
-    size_t index;
-    json_t *children = children_of(node), *child;
-    json_array_foreach(children, index, child)
-        name_results(namer, child, arena_printf(namer->arena, "%s.%zu", path, index));
-    json_object_foreach(children, key, child)
-        name_results(namer, child, arena_printf(namer->arena, "%s.%s", path, key));
-}
-
-static void release_json(void *json) {
-    json_decref(json);
-}
-
-/* Results keep their ports' names, but that a list of run-time length has one per item. */
-static void collect_results(Arena *arena, const CliCall *call, FormatTensors *results) {
-    FormatTensors outputs = {0};
-    bool has_sequence = false;
-    for (int i = 0; i < call->method->output_count; i++) {
-        const RnncTensor *output = &call->outputs[i];
-        FormatTensor tensor = {call->method->outputs[i].name,
-                               (DType)output->type,
-                               output->rank,
-                               {0},
-                               output->data ? output->data : ""};
-        memcpy(tensor.shape, output->shape, sizeof(tensor.shape));
-        VEC_PUSH(arena, &outputs, tensor);
-        has_sequence |= call->method->outputs[i].kind == RNNC_PORT_SEQUENCE;
-    }
-    if (!has_sequence) {
-        *results = outputs;
-        return;
-    }
-    json_t *nesting = json_loads(call->method->nesting, 0, NULL);
-    if (!nesting)
-        arena_fail(arena);
-    arena_defer(arena, release_json, nesting);
-    Namer namer = {arena, outputs.items, outputs.count, results};
-    name_results(&namer, json_object_get(nesting, "result"), "out");
-}
-
 bool cli_run_all(Cli *cli, FormatTensors *results) {
     CliCalls calls = {0};
     const RnncModel *model = cli_open_target(cli);
@@ -272,6 +176,6 @@ bool cli_run_all(Cli *cli, FormatTensors *results) {
     for (int i = 0; i < calls.count; i++)
         if (!cli_make_call(cli, instance, &calls.items[i]))
             return false;
-    collect_results(cli->arena, &VEC_LAST(&calls), results);
+    cli_name_results(cli->arena, &VEC_LAST(&calls), results);
     return true;
 }

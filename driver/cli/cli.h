@@ -69,7 +69,12 @@ bool cli_parse_integer(const char *text, int64_t least, int64_t most, int64_t *v
 RnncWriter cli_write_to_stream;
 bool cli_complete_options(Cli *cli);
 const RnncModel *cli_open_target(Cli *cli);
+const RnncInfo *cli_describe_target(Cli *cli); /* also a library for another architecture */
+const RnncMethod *cli_find_method(Cli *cli, const RnncInfo *info, const char *name);
 RnncInstance *cli_new_instance(Cli *cli, const RnncModel *model);
+
+/* foreign.c. NULL, with no error, unless `path` is a whole library that rnnc compiled. */
+const RnncInfo *cli_read_foreign_info(Arena *arena, const char *path);
 
 /* call.c */
 typedef struct {
@@ -88,6 +93,9 @@ bool cli_make_call(Cli *cli, RnncInstance *instance, CliCall *call);
 
 /* Opens the target, makes every call on one instance, and names the results of the last. */
 bool cli_run_all(Cli *cli, FormatTensors *results);
+
+/* results.c. Results keep their ports' names, but a list of run-time length gives one per item. */
+void cli_name_results(Arena *arena, const CliCall *call, FormatTensors *results);
 
 /* formula.c. A named size is what --size says; else 1 for B, and 100 for any other. */
 typedef struct {

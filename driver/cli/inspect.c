@@ -19,7 +19,7 @@ static void print_ports(const char *title, const RnncPort *ports, int count, con
 static int64_t count_parameters(const RnncPort *ports, int count) {
     int64_t total = 0;
     for (int i = 0; i < count; i++) {
-        int64_t elements = ports[i].is_weight;
+        int64_t elements = 1;
         for (int axis = 0; axis < ports[i].rank; axis++)
             elements *= ports[i].shape[axis] < 0 ? 0 : ports[i].shape[axis];
         total += elements;
@@ -86,25 +86,40 @@ static void print_outline(const char *outline) {
     putchar('\n');
 }
 
+/* A weight that a method updates is listed as both. */
+static void print_weights_and_state(Arena *arena, const RnncInfo *info) {
+    VEC(RnncPort) weights = {0};
+    for (int i = 0; i < info->weight_count; i++)
+        VEC_PUSH(arena, &weights, info->weights[i]);
+    for (int i = 0; i < info->state_count; i++)
+        if (info->states[i].is_weight)
+            VEC_PUSH(arena, &weights, info->states[i]);
+    print_ports("weights", weights.items, weights.count, "");
+    print_ports("state", info->states, info->state_count, "");
+    printf("\nparameters: %lld\n", (long long)count_parameters(weights.items, weights.count));
+    printf("weight bytes: %lld\n", (long long)info->weight_bytes);
+}
+
+/* Those that --method names, or else all. */
+static bool print_methods(Cli *cli, const RnncInfo *info, CliSizes *sizes) {
+    for (int i = 0; cli->methods.count == 0 && i < info->method_count; i++)
+        print_method(&info->methods[i], sizes);
+    for (int i = 0; i < cli->methods.count; i++) {
+        const RnncMethod *method = cli_find_method(cli, info, cli->methods.items[i]);
+        if (!method)
+            return false;
+        print_method(method, sizes);
+    }
+    return true;
+}
+
 bool cli_inspect(Cli *cli) {
     CliSizes sizes;
-    const RnncModel *model = cli_choose_sizes(cli, &sizes) ? cli_open_target(cli) : NULL;
-    if (!model)
+    const RnncInfo *info = cli_choose_sizes(cli, &sizes) ? cli_describe_target(cli) : NULL;
+    if (!info || !print_methods(cli, info, &sizes))
         return false;
-    const RnncInfo *info = rnnc_model_info(model);
-    for (int i = 0; i < cli->methods.count; i++)
-        if (rnnc_model_find_method(model, cli->methods.items[i]) < 0)
-            return diag_error(&cli->diag, NULL, "%s has no method '%s'", cli->target,
-                              cli->methods.items[i]);
-    for (int i = 0; i < info->method_count; i++)
-        print_method(&info->methods[i], &sizes);
     print_outline(info->outline);
-    print_ports("weights", info->weights, info->weight_count, "");
-    print_ports("state", info->states, info->state_count, "");
-    int64_t parameters = count_parameters(info->weights, info->weight_count) +
-                         count_parameters(info->states, info->state_count);
-    printf("\nparameters: %lld\n", (long long)parameters);
-    printf("weight bytes: %lld\n", (long long)info->weight_bytes);
+    print_weights_and_state(cli->arena, info);
     printf("CPU needs: %s\n", *info->cpu_features ? info->cpu_features : "the baseline only");
     return cli_used_all_sizes(cli, &sizes);
 }

@@ -42,6 +42,8 @@ bool cli_run(Cli *cli) {
     const char *extension = cli->output ? strrchr(cli->output, '.') : NULL;
     if (extension && strcmp(extension, ".npy") == 0)
         return cli_misuse(cli, "results are saved as safetensors, so -o cannot name a .npy file");
+    if (cli->output && strcmp(cli->output, "-") == 0)
+        return cli_misuse(cli, "-o must name a file; without it, a summary is printed");
     if (cli->output && is_an_input(cli, cli->output))
         return diag_error(&cli->diag, NULL, "the output %s is one of the inputs", cli->output);
     FormatTensors results = {0};

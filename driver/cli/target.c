@@ -74,6 +74,28 @@ const RnncModel *cli_open_target(Cli *cli) {
     return model;
 }
 
+const RnncInfo *cli_describe_target(Cli *cli) {
+    const RnncModel *model = cli_open_target(cli);
+    if (model || cli->is_misused || !is_library(cli->target))
+        return rnnc_model_info(model);
+    const RnncInfo *info = cli_read_foreign_info(cli->arena, cli->target);
+    if (info)
+        cli->diag.message = NULL;
+    return info;
+}
+
+const RnncMethod *cli_find_method(Cli *cli, const RnncInfo *info, const char *name) {
+    Text names = {.arena = cli->arena};
+    for (int i = 0; i < info->method_count; i++) {
+        if (strcmp(info->methods[i].name, name) == 0)
+            return &info->methods[i];
+        text_printf(&names, "%s%s", i ? ", " : "", info->methods[i].name);
+    }
+    diag_error(&cli->diag, NULL, "%s has no method '%s'; with --method, choose from: %s",
+               cli->target, name, text_string(&names));
+    return NULL;
+}
+
 RnncInstance *cli_new_instance(Cli *cli, const RnncModel *model) {
     RnncInstance *instance = NULL;
     RnncError error;

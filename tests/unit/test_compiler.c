@@ -1,7 +1,9 @@
 /* The compiler's half of the public API. */
 #include "rnnc/compiler.h"
+#include "support/text.h"
 #include "tests/unit/suite.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,8 +20,8 @@ static RnncOptions usual_options(void) {
 }
 
 static void expect_failure(const RnncOptions *options, RnncStatus status, const char *fragment) {
-    RnncModel *model = NULL;
     RnncError error;
+    RnncModel *model = (RnncModel *)&error;
     ck_assert_int_eq(rnnc_compile(options, RNNC_ENGINE_VM, &model, &error), status);
     ck_assert_msg(strstr(error.message, fragment), "no '%s' in: %s", fragment, error.message);
     ck_assert_int_eq(rnnc_compile(options, RNNC_ENGINE_VM, &model, NULL), status);
@@ -69,6 +71,11 @@ START_TEST(gives_each_kind_of_fault_its_status) {
     options.cpu = "abacus";
     expect_failure(&options, RNNC_ERROR_UNSUPPORTED, "abacus");
 
+    options = usual_options();
+    options.import_paths = (const char *[]){NULL};
+    options.import_path_count = 1;
+    expect_failure(&options, RNNC_ERROR_ARGUMENT, "import path");
+
     const RnncEntry twice[] = {entry, {"forward", "f32[3]"}};
     options = usual_options();
     options.entries = twice;
@@ -92,8 +99,48 @@ START_TEST(takes_a_later_releases_options_while_the_new_fields_are_unset) {
     expect_failure(&options.known, RNNC_ERROR_ARGUMENT, "RNNC_OPTIONS_INIT");
 }
 
+static void append_to_text(void *text, const char *bytes, size_t length) {
+    text_append_bytes(text, bytes, length);
+}
+
+static const char *ir_of(const char *model) {
+    RnncOptions options = usual_options();
+    options.model = model;
+    Text text = {.arena = test_arena};
+    ck_assert_int_eq(rnnc_compile_to_text(&options, RNNC_FORMAT_IR, append_to_text, &text, NULL),
+                     RNNC_OK);
+    return text_string(&text);
+}
+
+START_TEST(the_hosts_floating_point_mode_changes_nothing) {
+    static const char model[] = "lambda x: x.double() * (1 / 3) + 1e308 * 10";
+    const char *usual = ir_of(model);
+    fesetround(FE_UPWARD);
+    feenableexcept(FE_OVERFLOW);
+    const char *unusual = ir_of(model);
+    int rounding = fegetround();
+    fesetenv(FE_DFL_ENV);
+    ck_assert_str_eq(unusual, usual);
+    ck_assert_int_eq(rounding, FE_UPWARD);
+}
+
+START_TEST(a_long_message_is_cut_between_characters) {
+    for (int shift = 0; shift < 2; shift++) {
+        Text path = {.arena = test_arena};
+        text_append(&path, shift ? "x" : "");
+        while (path.length < sizeof(RnncError))
+            text_append(&path, "\xc3\xa9");
+        RnncModel *model;
+        RnncError error;
+        ck_assert_int_eq(rnnc_model_load(text_string(&path), &model, &error), RNNC_ERROR_FILE);
+        ck_assert_ptr_nonnull(strstr(error.message, "\xc3\xa9..."));
+    }
+}
+
 int main(void) {
     return SUITE_RUN("compiler", compiles_from_memory_and_takes_any_alignment,
                      gives_each_kind_of_fault_its_status,
-                     takes_a_later_releases_options_while_the_new_fields_are_unset);
+                     takes_a_later_releases_options_while_the_new_fields_are_unset,
+                     the_hosts_floating_point_mode_changes_nothing,
+                     a_long_message_is_cut_between_characters);
 }

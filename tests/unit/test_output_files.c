@@ -11,6 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool replace_file(Diag *diag, const char *path, const void *bytes, size_t length) {
+    FormatOutput *output = format_begin_output(diag, path);
+    return output && format_write_output(diag, output, bytes, length) &&
+           format_commit_output(diag, output);
+}
+
 typedef struct {
     const char *folder;
     const char *path; /* holds "old" */
@@ -22,7 +28,7 @@ static Scene new_scene(void) {
     scene.folder = mkdtemp(arena_strdup(test_arena, P_tmpdir "/rnnc-test-XXXXXX"));
     ck_assert_ptr_nonnull(scene.folder);
     scene.path = arena_printf(test_arena, "%s/a file", scene.folder);
-    ck_assert(format_replace_file(&scene.diag, scene.path, "old", 3));
+    ck_assert(replace_file(&scene.diag, scene.path, "old", 3));
     return scene;
 }
 
@@ -38,7 +44,7 @@ static void finish_scene(const Scene *scene, const char *contents) {
 START_TEST(a_reader_of_the_old_file_keeps_it) {
     Scene scene = new_scene();
     int reader = open(scene.path, O_RDONLY);
-    ck_assert(format_replace_file(&scene.diag, scene.path, "new", 3));
+    ck_assert(replace_file(&scene.diag, scene.path, "new", 3));
     char bytes[4] = {0};
     ck_assert_int_eq(read(reader, bytes, 3), 3);
     ck_assert_str_eq(bytes, "old");
@@ -61,7 +67,7 @@ START_TEST(a_failed_write_changes_nothing) {
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){2, usual.rlim_max});
-    bool succeeded = format_replace_file(&diag, scene.path, "new", 3);
+    bool succeeded = replace_file(&diag, scene.path, "new", 3);
     setrlimit(RLIMIT_FSIZE, &usual);
     ck_assert(!succeeded && strstr(diag.message, "cannot write") && strstr(diag.message, "a file"));
     arena_destroy(diag.arena);
@@ -72,7 +78,7 @@ START_TEST(links_and_permissions_survive) {
     Scene scene = new_scene();
     const char *link = arena_printf(test_arena, "%s/link", scene.folder);
     ck_assert(chmod(scene.path, 0600) == 0 && symlink(scene.path, link) == 0);
-    ck_assert(format_replace_file(&scene.diag, link, "new", 3));
+    ck_assert(replace_file(&scene.diag, link, "new", 3));
     struct stat status;
     ck_assert(stat(scene.path, &status) == 0 && unlink(link) == 0);
     ck_assert_int_eq(status.st_mode & 0777, 0600);
