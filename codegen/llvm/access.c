@@ -131,6 +131,11 @@ bool lower_can_mask(Emitter *e, const Strided *ref, Value stride) {
     return emit_is(stride, 1) && level >= (dtype_bytes(ref->dtype) >= 4 ? 3 : 4);
 }
 
+Value lower_first_lanes(Emitter *e, Value count, int lanes) {
+    return emit_less(e, emit_lane_numbers(e->i32, lanes),
+                     emit_splat(e, emit_convert(e, LLVMTrunc, count, e->i32), lanes));
+}
+
 int lower_access_cost(const Strided *ref, Value stride, bool is_store, int lanes) {
     int64_t step = 0;
     if (!is_in_memory(ref) || emit_is(stride, 0) || emit_is(stride, 1))

@@ -94,6 +94,7 @@ void emit_prefetch(Emitter *e, Value address);
 
 /* Stack memory. A variable ends up in a register. */
 Value emit_array(Emitter *e, Type element, int count);
+Value emit_zeroed_array(Emitter *e, Type element, int count); /* once, as the function starts */
 Value emit_variable(Emitter *e, Value initial);
 Value emit_get(Emitter *e, Value variable);
 void emit_set(Emitter *e, Value variable, Value value);

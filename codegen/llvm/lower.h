@@ -22,8 +22,9 @@ typedef struct {
 void lower_plan(Emitter *e, const Plan *plan);
 const char *lower_entry_name(Arena *arena, const NativeOptions *options, int index);
 
-/* nest.c and matmul.c: each emits a call to a function of its own. */
-void lower_nest(Emitter *e, const PlanStatement *statement, Strided *refs);
+/* nest.c and matmul.c: each emits a call to a function of its own. `in_step` is a hint that the
+ * statement is in an innermost loop. */
+void lower_nest(Emitter *e, const PlanStatement *statement, Strided *refs, bool in_step);
 void lower_matmul(Emitter *e, const PlanStatement *statement, Strided *refs, Value backwards);
 
 /* access.c. In a register a bool is an i1, and a half is the i16 with its bits. */
@@ -39,6 +40,7 @@ Value lower_load(Emitter *e, const Strided *ref, const Value *position, Value st
 void lower_store(Emitter *e, const Strided *ref, const Value *position, Value stride, Lanes lanes,
                  Value value);
 bool lower_can_mask(Emitter *e, const Strided *ref, Value stride);
+Value lower_first_lanes(Emitter *e, Value count, int lanes); /* a mask; `count` fits an i32 */
 
 /* Roughly the instructions that one such access takes for a full register. */
 int lower_access_cost(const Strided *ref, Value stride, bool is_store, int lanes);

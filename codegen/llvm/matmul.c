@@ -6,9 +6,10 @@
 #include "codegen/llvm/tile.h"
 
 enum {
-    FEW_ROWS = 3, /* up to here a product is one tile high, and wide to make up for it */
     BLOCK_ROWS = 22 * TILE_MAX_ROWS,
     LONG_PANEL_BYTES = 4096,
+    STREAMED_PANEL_ELEMENTS = 3072,
+    RUN_BYTES = 1 << 17,
     BLOCK_DEPTH = 512,
     LONG_BLOCK_DEPTH = 2048,
     BLOCK_PAIRS = 256, /* the most whose sum fits an i32 */
@@ -41,13 +42,28 @@ static Value product_of(Emitter *e, const Value *factors, int count) {
     return product;
 }
 
-/* A panel is two registers wide. Beside the sums, registers hold one panel's weights and, if there
- * is a second panel to use them on, every row's factor. A single row is bound by reading, and with
- * long panels it takes few at once, so that more of them are still cached when it turns back. */
-static int panels_per_tile(const Matmul *m, int rows) {
+/* 0 if that is not known. */
+static int64_t panel_elements(const Matmul *m) {
     int64_t elements = 0;
     emit_is_constant(m->tile.panel_stride, &elements);
-    if (rows == 1 && elements * dtype_bytes(m->tile.packed_dtype) >= LONG_PANEL_BYTES)
+    return elements;
+}
+
+/* Few rows are bound by reading. Where one load takes a whole cache line, the second-level cache
+ * keeps up only with a single ascending stream, at up to twice the rate of several. */
+static bool is_streamed(const Matmul *m, int rows) {
+    return rows <= FEW_ROWS && tile_loads_whole_lines(m->e) &&
+           panel_elements(m) >= STREAMED_PANEL_ELEMENTS;
+}
+
+/* A panel is two registers wide. Beside the sums, registers hold one panel's weights and, if there
+ * is a second panel to use them on, every row's factor. With long panels a single narrow row takes
+ * few at once, so that more of them are still cached when it turns back. */
+static int panels_per_tile(const Matmul *m, int rows) {
+    if (is_streamed(m, rows))
+        return 1;
+    if (rows == 1 && !tile_loads_whole_lines(m->e) &&
+        panel_elements(m) * dtype_bytes(m->tile.packed_dtype) >= LONG_PANEL_BYTES)
         return 2;
     int panels = (m->e->options->target.registers - rows - 2) / (2 * rows);
     return panels < 1 ? 1 : panels < TILE_MAX_PANELS ? panels : TILE_MAX_PANELS;
@@ -128,6 +144,20 @@ static void emit_group(const Matmul *m, Tile tile, Value panel, int panels, Valu
     emit_column_of_tiles(e, tile, rows, heights);
 }
 
+/* Which of `turns` groups comes at `index` on the way back. A stream goes back in runs of panels,
+ * and forwards within each. */
+static Value turn_backwards(const Matmul *m, int rows, Value index, Value turns) {
+    Emitter *e = m->e;
+    if (!is_streamed(m, rows))
+        return emit_sub(e, emit_plus(e, turns, -1), index);
+    int64_t run = 1;
+    while (run <= RUN_BYTES / 2 / dtype_bytes(m->tile.packed_dtype) / panel_elements(m))
+        run *= 2;
+    Value passed = emit_round_down(e, index, run);
+    Value start = emit_max(e, emit_plus(e, emit_sub(e, turns, passed), -run), emit_int(e, 0));
+    return emit_add(e, start, emit_sub(e, index, passed));
+}
+
 /* Whole groups of panels, then the rest: as one group if their number is known, else singly. */
 static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights) {
     Emitter *e = m->e;
@@ -142,8 +172,8 @@ static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights)
         turns =
             emit_add(e, turns, emit_div(e, emit_sub(e, m->panel_count, whole), emit_int(e, rest)));
     Loop loop = emit_loop_begin(e, emit_int(e, 0), turns, 1);
-    Value turn =
-        emit_select(e, m->backwards, emit_sub(e, emit_plus(e, turns, -1), loop.index), loop.index);
+    Value turn = emit_select(e, m->backwards, turn_backwards(m, heights.most, loop.index, turns),
+                             loop.index);
     Value panel = emit_times(e, turn, group);
     Branch is_whole = emit_if(e, rest > 0 ? emit_less(e, panel, whole) : LLVMConstAllOnes(e->i1));
     if (!emit_is(whole, 0))

@@ -8,11 +8,7 @@ typedef void (*Body)(Nest *nest, Lanes lanes);
 static void emit_span(Nest *nest, Value start, Value end, int lanes, bool is_masked, Body body) {
     Emitter *e = nest->e;
     Loop loop = emit_loop_begin(e, start, end, lanes);
-    Value mask = NULL;
-    if (is_masked) {
-        Value left = emit_convert(e, LLVMTrunc, emit_sub(e, end, loop.index), e->i32);
-        mask = emit_less(e, emit_lane_numbers(e->i32, lanes), emit_splat(e, left, lanes));
-    }
+    Value mask = is_masked ? lower_first_lanes(e, emit_sub(e, end, loop.index), lanes) : NULL;
     nest->position[nest->axis] = loop.index;
     body(nest, (Lanes){lanes, mask});
     emit_loop_end(e, &loop);
@@ -78,15 +74,70 @@ static void emit_sweep(Nest *nest, const PlanStage *stage, Lanes outer_lanes) {
     nest_end_reductions(nest);
 }
 
+static void emit_stage(Nest *nest, const PlanStage *stage, Lanes lanes) {
+    if (stage->is_sweep)
+        emit_sweep(nest, stage, lanes);
+    else
+        nest_emit_steps(nest, stage, lanes);
+}
+
 static void emit_stages(Nest *nest, Lanes lanes) {
-    for (int i = 0; i < nest->plan->stages.count; i++) {
-        const PlanStage *stage = &nest->plan->stages.items[i];
-        if (stage->is_sweep)
-            emit_sweep(nest, stage, lanes);
-        else
-            nest_emit_steps(nest, stage, lanes);
+    for (int i = 0; i < nest->plan->stages.count; i++)
+        emit_stage(nest, &nest->plan->stages.items[i], lanes);
+}
+
+/* Blocks of rows. Each stage runs for a whole block before the next, and what it hands on lies on
+ * the stack, in `kept`: for each step that has one, an element for each row. */
+
+static void emit_stage_in_block(Nest *nest, const PlanStage *stage, Strided *kept, Value row,
+                                Lanes rows) {
+    Emitter *e = nest->e;
+    Value one = emit_int(e, 1);
+    for (int index = 0; index < stage->first; index++)
+        if (kept[index].first)
+            nest->values[index] = lower_load(e, &kept[index], &row, one, rows);
+    emit_stage(nest, stage, rows);
+    for (int index = stage->first; index < stage->end; index++) {
+        const PlanStep *step = nest_step_at(nest, index);
+        if (stage->is_sweep ? !op_is_reduction(step->op)
+                            : step->op == OP_STORE || step->op == OP_FULL)
+            continue;
+        /* Zeros stand for the rows that a last block lacks. */
+        Value array = emit_zeroed_array(e, lower_stored_type(e, step->dtype), nest->register_lanes);
+        kept[index] = (Strided){.dtype = step->dtype, .rank = 1, .first = array, .strides = {one}};
+        lower_store(e, &kept[index], &row, one, rows, nest->values[index]);
     }
 }
+
+static bool only_computes(const Nest *nest, const PlanStage *stage) {
+    for (int index = stage->first; index < stage->end; index++)
+        if (nest_step_at(nest, index)->op == OP_LOAD || nest_step_at(nest, index)->op == OP_STORE)
+            return false;
+    return !stage->is_sweep;
+}
+
+static void emit_row_blocks(Nest *nest) {
+    Emitter *e = nest->e;
+    Value zero = emit_int(e, 0);
+    Value extent = nest->shape[nest->across];
+    Strided *kept = ARENA_ARRAY(e->arena, Strided, nest->plan->steps.count);
+    Loop block = emit_loop_begin(e, zero, extent, nest->register_lanes);
+    Value rows = emit_min(e, emit_sub(e, extent, block.index), emit_int(e, nest->register_lanes));
+    for (int i = 0; i < nest->plan->stages.count; i++) {
+        const PlanStage *stage = &nest->plan->stages.items[i];
+        if (only_computes(nest, stage)) {
+            emit_stage_in_block(nest, stage, kept, zero, (Lanes){.count = nest->register_lanes});
+            continue;
+        }
+        Loop row = emit_loop_begin(e, zero, rows, 1);
+        nest->position[nest->across] = emit_add(e, block.index, row.index);
+        emit_stage_in_block(nest, stage, kept, row.index, (Lanes){.count = 1});
+        emit_loop_end(e, &row);
+    }
+    emit_loop_end(e, &block);
+}
+
+/* Lanes along an outer axis. */
 
 /* The references, with transposed copies in place of the loads that cross the lanes. Copies are
  * whole registers wide, so that of a known tail starts early. Any other tail is gathered. */
@@ -142,20 +193,23 @@ static void emit_outer_vectors(Nest *nest) {
 static void emit_nest(Nest *nest) {
     nest_choose_axes(nest);
     Loops loops = begin_scalar_loops(nest, 0, nest->outer);
-    if (nest->axis < 0 || nest_lanes_are_inner(nest))
+    if (nest_lanes_are_inner(nest) && nest->across >= 0)
+        emit_row_blocks(nest);
+    else if (nest->axis < 0 || nest_lanes_are_inner(nest))
         emit_stages(nest, (Lanes){.count = 1});
     else
         emit_outer_vectors(nest);
     emit_loops_end(nest->e, &loops);
 }
 
-void lower_nest(Emitter *e, const PlanStatement *statement, Strided *refs) {
+void lower_nest(Emitter *e, const PlanStatement *statement, Strided *refs, bool in_step) {
     const PlanNest *plan = statement->nest;
     Nest nest = {
         .e = e,
         .plan = plan,
         .refs = refs,
         .sources = refs,
+        .in_step = in_step,
         .ref_count = statement->refs.count,
         .outer = plan->rank - plan->inner,
         .values = ARENA_ARRAY(e->arena, Value, plan->steps.count),

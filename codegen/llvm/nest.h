@@ -3,7 +3,10 @@
  * The lanes of a vector lie along one axis. Along an inner axis, each sweep is a vector loop that
  * ends by reducing across lanes, and the other stages are scalar. Along an outer axis, every value
  * is a vector, and sweeps step through single positions: that suits column reductions and short
- * windows. */
+ * windows.
+ *
+ * Blocks along a second axis let the first kind overlap short rows, and the second transpose the
+ * loads that cross its lanes. */
 #ifndef RNNC_CODEGEN_LLVM_NEST_H
 #define RNNC_CODEGEN_LLVM_NEST_H
 
@@ -20,10 +23,11 @@ typedef struct {
     Strided *refs;
     const Strided *sources; /* what loads read: `refs`, but for transposed copies */
     int ref_count;
-    int outer; /* how many axes are outer ones */
+    bool in_step; /* of a recurrence */
+    int outer;    /* how many axes are outer ones */
 
     int axis;   /* that the lanes lie along; -1 if there is none */
-    int across; /* that some loads are transposed from, in blocks; or -1 */
+    int across; /* an outer one that is taken in blocks, or -1 */
     int register_lanes;
 
     Value shape[MAX_RANK], position[MAX_RANK];

@@ -6,6 +6,8 @@
 enum {
     TYPICAL_EXTENT = 100, /* stands in for one that is not known */
     LEAST_TRANSPOSED_EXTENT = 4,
+    LEAST_BLOCKED_ROWS = 8,
+    SHORT_ROW_REGISTERS = 64,
     /* Rough instruction counts. */
     TRANSPOSED_LOAD_COST = 6,
     ACROSS_LANES_COST = 8,
@@ -91,10 +93,27 @@ static int choose_register_lanes(const Nest *nest) {
     return nest->e->options->target.vector_bytes / bytes;
 }
 
+/* The stages of a short row are one long chain of latencies, so it pays to run each for several
+ * rows. That lengthens the chain of a single row, which is the usual batch of a recurrence. */
+static bool blocks_of_rows_pay(const Nest *nest) {
+    int sweeps = 0;
+    for (int i = 0; i < nest->plan->stages.count; i++)
+        sweeps += nest->plan->stages.items[i].is_sweep;
+    if (sweeps < 2 || nest->outer == 0 || !nest_lanes_are_inner(nest))
+        return false;
+    for (int axis = nest->outer; axis < nest->plan->rank; axis++)
+        if (!emit_is_constant(nest->shape[axis], NULL))
+            return false;
+    int64_t rows = nest->in_step ? 1 : TYPICAL_EXTENT;
+    emit_is_constant(nest->shape[nest->outer - 1], &rows);
+    return rows >= LEAST_BLOCKED_ROWS &&
+           trips(nest, nest->outer, nest->plan->rank, nest->axis) <= SHORT_ROW_REGISTERS;
+}
+
 void nest_choose_axes(Nest *nest) {
     nest->register_lanes = choose_register_lanes(nest);
     nest->axis = choose_axis(nest);
-    nest->across = -1;
+    nest->across = blocks_of_rows_pay(nest) ? nest->outer - 1 : -1;
     for (int index = 0; index < nest->plan->steps.count && nest->across < 0; index++)
         nest->across = crossing_axis(nest, nest_step_at(nest, index), nest->axis);
 }

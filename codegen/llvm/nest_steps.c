@@ -39,14 +39,28 @@ static Value combine(Emitter *e, const PlanStep *step, Value term, Value partial
     return lower_pointwise(e, combining_op(step->op), step->dtype, (Value[]){term, partial});
 }
 
+/* The lanes of a reduction, combined by halves. An extreme looks for NaN once, beside the chain. */
+static Value across_lanes(Emitter *e, const PlanStep *step, Value lanes) {
+    bool is_extreme = (step->op == OP_REDUCE_MAX || step->op == OP_REDUCE_MIN) &&
+                      emit_is_float(lanes) && emit_lanes(lanes) > 1;
+    Value value = lanes;
+    for (int half = emit_lanes(value) / 2; half > 0; half /= 2) {
+        Value low = emit_slice(e, value, 0, 1, half);
+        Value high = emit_slice(e, value, half, 1, half);
+        value = is_extreme ? (step->op == OP_REDUCE_MAX ? emit_max : emit_min)(e, low, high)
+                           : combine(e, step, low, high);
+    }
+    if (!is_extreme)
+        return value;
+    Value has_nan = emit_any(e, emit_unequal(e, lanes, lanes));
+    return emit_select(e, has_nan, emit_real_like(value, NAN), value);
+}
+
 /* What the accumulator holds, for each outer position. */
 static Value partial_result(Nest *nest, int index) {
-    Emitter *e = nest->e;
-    Value value = emit_get(e, nest->accumulators[index].partial);
-    for (int half = emit_lanes(value) / 2; nest_lanes_are_inner(nest) && half > 0; half /= 2)
-        value = combine(e, nest_step_at(nest, index), emit_slice(e, value, 0, 1, half),
-                        emit_slice(e, value, half, 1, half));
-    return value;
+    Value value = emit_get(nest->e, nest->accumulators[index].partial);
+    return nest_lanes_are_inner(nest) ? across_lanes(nest->e, nest_step_at(nest, index), value)
+                                      : value;
 }
 
 static Value running_total(Nest *nest, int index) {

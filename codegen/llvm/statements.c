@@ -8,6 +8,7 @@ typedef struct {
     Sizes symbols; /* in order of first assignment */
     Map variables; /* by symbol */
     Map evaluated; /* by size, for the current statement: equal sizes become one argument */
+    bool in_step;  /* of an innermost loop */
 } Frame;
 
 static void lower_block(Frame *frame, const PlanBlock *block);
@@ -208,11 +209,27 @@ static Value opaque(Emitter *e, Value counter) {
     return hidden;
 }
 
+static bool has_loop(const PlanBlock *block) {
+    for (int i = 0; i < block->count; i++) {
+        const PlanStatement *statement = block->items[i];
+        if (statement->kind == PLAN_LOOP || statement->kind == PLAN_WHILE ||
+            has_loop(&statement->blocks[0]) || has_loop(&statement->blocks[1]))
+            return true;
+    }
+    return false;
+}
+
+static void lower_loop_body(Frame *frame, const PlanBlock *body) {
+    frame->in_step = !has_loop(body);
+    lower_block(frame, body);
+    frame->in_step = false;
+}
+
 static void lower_loop(Frame *frame, const PlanStatement *statement) {
     Emitter *e = frame->e;
     Loop loop = emit_loop_begin(e, emit_int(e, 0), evaluate(frame, statement->sizes.items[0]), 1);
     assign(frame, statement->symbols.items[0], opaque(e, loop.index));
-    lower_block(frame, &statement->blocks[0]);
+    lower_loop_body(frame, &statement->blocks[0]);
     emit_loop_end(e, &loop);
 }
 
@@ -220,7 +237,7 @@ static void lower_while(Frame *frame, const PlanStatement *statement) {
     Emitter *e = frame->e;
     Branch enters = emit_if(e, holds(frame, statement->sizes.items[0]));
     LLVMBasicBlockRef again = emit_label(e);
-    lower_block(frame, &statement->blocks[0]);
+    lower_loop_body(frame, &statement->blocks[0]);
     emit_repeat_while(e, holds(frame, statement->sizes.items[0]), again);
     emit_end_if(e, &enters);
 }
@@ -239,13 +256,14 @@ static void assign_from(Frame *frame, const Sizes *symbols, Value array) {
         assign(frame, symbols->items[i], emit_load(e, e->i64, item(e, e->i64, array, i)));
 }
 
-/* An RtTask whose closure holds the values of `symbols`. Like an entry point it returns whether
- * it succeeded, which the runtime may ignore, since the plan promises that it does. */
-static Value lower_task(Emitter *e, const PlanStatement *statement, const Sizes *symbols) {
+/* An RtTask whose closure holds the values of the outer symbols. Like an entry point it returns
+ * whether it succeeded, which the runtime may ignore, since the plan promises that it does. */
+static Value lower_task(const Frame *outer, const PlanStatement *statement) {
+    Emitter *e = outer->e;
     LLVMBasicBlockRef caller = LLVMGetInsertBlock(e->builder);
     Value task = emit_function(e, "task", e->i8, (Type[]){e->pointer, e->pointer, e->i64}, 3);
-    Frame frame = {.e = e, .call = LLVMGetParam(task, 0)};
-    assign_from(&frame, symbols, LLVMGetParam(task, 1));
+    Frame frame = {.e = e, .call = LLVMGetParam(task, 0), .in_step = outer->in_step};
+    assign_from(&frame, &outer->symbols, LLVMGetParam(task, 1));
     assign(&frame, statement->symbols.items[0], LLVMGetParam(task, 2));
     lower_block(&frame, &statement->blocks[0]);
     LLVMBuildRet(e->builder, LLVMConstInt(e->i8, 1, false));
@@ -262,7 +280,7 @@ static void lower_parallel(Frame *frame, const PlanStatement *statement) {
     Emitter *e = frame->e;
     Value parts = evaluate(frame, statement->sizes.items[0]);
     Value closure = array_of_sizes(frame, frame->symbols.items, frame->symbols.count);
-    Value task = lower_task(e, statement, &frame->symbols);
+    Value task = lower_task(frame, statement);
     Branch is_alone =
         emit_if(e, emit_at_most(e, emit_min(e, parts, thread_count(frame)), emit_int(e, 1)));
     Loop part = emit_loop_begin(e, emit_int(e, 0), parts, 1);
@@ -297,7 +315,9 @@ static void lower_statement(Frame *frame, const PlanStatement *statement) {
         LLVMSetVolatile(emit_store(e, emit_int(e, statement->site), at), true);
     }
     switch (statement->kind) {
-    case PLAN_NEST: lower_nest(e, statement, evaluate_refs(frame, statement)); break;
+    case PLAN_NEST:
+        lower_nest(e, statement, evaluate_refs(frame, statement), frame->in_step);
+        break;
     case PLAN_MATMUL: {
         Strided *refs = evaluate_refs(frame, statement);
         lower_matmul(e, statement, refs, holds(frame, statement->sizes.items[0]));

@@ -56,7 +56,8 @@ static Value load_weights(const Product *product, int panel, Value packed_row) {
     Type element = product->packed_element;
     Value first = emit_offset(e, element, tile->packed, emit_times(e, tile->panel_stride, panel));
     Value address = emit_offset(e, element, first, emit_times(e, packed_row, tile->packed_width));
-    if (tile->rows > 1)
+    /* Prefetches take the load units' turns, and a low tile has none to spare. */
+    if (tile->rows > (tile_loads_whole_lines(e) ? FEW_ROWS : 1))
         emit_prefetch(e, emit_offset(e, e->i8, address, emit_int(e, PREFETCH_BYTES)));
     Value packed = emit_load(e, emit_vector_type(element, tile->packed_width), address);
     return is_dealt(tile) ? widen_and_deal(e, packed)
@@ -151,13 +152,28 @@ static Value columns_of(const Product *product, int row, int panel) {
     return is_dealt(product->tile) ? undeal(product->e, sums) : sums;
 }
 
+static void transfer_masked(const Product *product, Value sum, Value address, Value width,
+                            bool is_store) {
+    Emitter *e = product->e;
+    int full = product->tile->width;
+    Strided row = {.dtype = product->tile->dtype, .first = address};
+    Lanes lanes = {full, lower_first_lanes(e, width, full)};
+    if (is_store)
+        lower_store(e, &row, NULL, emit_int(e, 1), lanes, emit_get(e, sum));
+    else
+        emit_set(e, sum, lower_load(e, &row, NULL, emit_int(e, 1), lanes));
+}
+
 /* Moves between a sum and the result. A ragged one of a width that is not known goes through the
- * stack, since not every target can mask. */
+ * stack on targets that cannot mask, or only slowly. */
 static void transfer(const Product *product, Value sum, Value address, Value width, bool is_store) {
     Emitter *e = product->e;
     int full = product->tile->width;
     int64_t lanes = 0;
-    if (!emit_is_constant(width, &lanes)) {
+    bool is_known = emit_is_constant(width, &lanes);
+    if (!is_known && e->options->target.level >= 4) {
+        transfer_masked(product, sum, address, width, is_store);
+    } else if (!is_known) {
         Value bytes = emit_times(e, width, dtype_bytes(product->tile->dtype));
         Value copy = emit_variable(e, emit_get(e, sum));
         LLVMBuildMemCpy(e->builder, is_store ? address : copy, 1, is_store ? copy : address, 1,

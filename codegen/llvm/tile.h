@@ -4,7 +4,15 @@
 
 #include "codegen/llvm/lower.h"
 
-enum { TILE_MAX_ROWS = 6, TILE_MAX_PANELS = 4 };
+enum {
+    FEW_ROWS = 3, /* up to here a product is one tile high, and bound by reading its panels */
+    TILE_MAX_ROWS = 6,
+    TILE_MAX_PANELS = 4,
+};
+
+static inline bool tile_loads_whole_lines(const Emitter *e) {
+    return e->options->target.vector_bytes == 64;
+}
 
 /* Multiplies `rows` rows by `panels` neighbouring panels, over a block of the depth. Where the left
  * operand is i16, each position of the depth is a pair, and the sums are exact. */

@@ -271,21 +271,27 @@ void emit_prefetch(Emitter *e, Value address) {
                    (Value[]){address, reading, nearest_cache, data}, 4);
 }
 
-static Value allocate(Emitter *e, Type type) {
+static Value allocate(Emitter *e, Type type, bool is_zeroed) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(here));
     LLVMPositionBuilder(e->builder, entry, LLVMGetFirstInstruction(entry));
     Value address = LLVMBuildAlloca(e->builder, type, "");
+    if (is_zeroed)
+        emit_set(e, address, LLVMConstNull(type));
     LLVMPositionBuilderAtEnd(e->builder, here);
     return address;
 }
 
 Value emit_array(Emitter *e, Type element, int count) {
-    return allocate(e, LLVMArrayType2(element, (uint64_t)count));
+    return allocate(e, LLVMArrayType2(element, (uint64_t)count), false);
+}
+
+Value emit_zeroed_array(Emitter *e, Type element, int count) {
+    return allocate(e, emit_vector_type(element, count), true);
 }
 
 Value emit_variable(Emitter *e, Value initial) {
-    Value variable = allocate(e, LLVMTypeOf(initial));
+    Value variable = allocate(e, LLVMTypeOf(initial), false);
     emit_set(e, variable, initial);
     return variable;
 }

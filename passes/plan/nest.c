@@ -2,6 +2,7 @@
 #include "passes/plan/planner.h"
 
 #include <math.h>
+#include <string.h>
 
 PlanStatement *nest_begin(Planner *planner) {
     PlanStatement *nest = ARENA_NEW(planner->arena, PlanStatement);
@@ -69,6 +70,30 @@ static int sort_axes(const PlanStatement *nest, unsigned group, int *order, int 
     return count;
 }
 
+static bool continues(const PlanStatement *nest, int outer, int inner) {
+    for (int i = 0; i < nest->refs.count; i++) {
+        const PlanRef *ref = &nest->refs.items[i];
+        if (ref->strides[outer] != size_mul(ref->strides[inner], ref->type.shape[inner]))
+            return false;
+    }
+    return true;
+}
+
+/* Moves each of these axes down to a later one that it can merge with. A transposition has such
+ * pairs, with the axis that it moves sorted between them. */
+static void join_runs(const PlanStatement *nest, int *order, int count) {
+    for (int inner = count - 1; inner > 1; inner--) {
+        for (int at = inner - 2; at >= 0 && !continues(nest, order[inner - 1], order[inner]);
+             at--) {
+            int axis = order[at];
+            if (continues(nest, axis, order[inner])) {
+                memmove(order + at, order + at + 1, (size_t)(inner - 1 - at) * sizeof *order);
+                order[inner - 1] = axis;
+            }
+        }
+    }
+}
+
 static void permute(PlanRef *ref, const int *order, int rank) {
     PlanRef old = *ref;
     ref->type.rank = rank;
@@ -108,6 +133,7 @@ void nest_finish(Planner *planner, PlanStatement *draft, const IrType *domain, u
 
     int order[MAX_RANK] = {0};
     int outer_count = sort_axes(nest, outer, order, 0);
+    join_runs(nest, order, outer_count);
     int rank = sort_axes(nest, inner, order, outer_count);
     for (int i = 0; i < nest->refs.count; i++)
         permute(&nest->refs.items[i], order, rank);

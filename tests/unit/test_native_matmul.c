@@ -134,7 +134,7 @@ START_TEST(fixed_sizes_and_windows) {
     static const Shape shapes[] = {
         {1, 1, 16, 16, DTYPE_F32}, {1, 1, 7, 1, DTYPE_F32},     {2, 3, 5, 40, DTYPE_F32},
         {3, 2, 1, 64, DTYPE_F32},  {5, 7, 200, 33, DTYPE_F32},  {1, 9, 500, 200, DTYPE_F32},
-        {50, 3, 4, 20, DTYPE_F32}, {6, 4, 512, 128, DTYPE_F32},
+        {50, 3, 4, 20, DTYPE_F32}, {6, 4, 512, 128, DTYPE_F32}, {2, 1, 200, 330, DTYPE_F32},
     };
     for (int target = 0; target < RIG_TARGETS; target++)
         for (int i = 0; i < COUNT_OF(shapes); i++) {

@@ -87,8 +87,9 @@ START_TEST(strided_accesses_stay_in_bounds) {
         sweep_lengths(&(Kernel){build_square, check_square}, variant);
 }
 
-/* y = x - max(x) and z = sum(x * x), over the rows of a matrix, or over its columns. */
-enum { OTHER_AXIS = 5 };
+/* y = x - max(x) and z = sum(x * x), over the rows of a matrix, or over its columns. There are
+ * enough rows for a whole block of them and a part of one. */
+enum { OTHER_AXIS = 21 };
 
 static void build_centre(Rig *rig, Size length, int by_column) {
     Size other = rig_constant(rig, OTHER_AXIS);
@@ -105,9 +106,11 @@ static void build_centre(Rig *rig, Size length, int by_column) {
     int energy =
         rig_step(rig, OP_REDUCE_SUM, DTYPE_F32, rig_step(rig, OP_MUL, DTYPE_F32, value, value), 0);
     rig_stage(rig, false);
-    rig_store(rig, z, energy);
+    int shift = rig_step(rig, OP_NEG, DTYPE_F32, greatest, 0);
     rig_stage(rig, true);
-    rig_store(rig, y, rig_step(rig, OP_SUB, DTYPE_F32, rig_load(rig, x), greatest));
+    rig_store(rig, y, rig_step(rig, OP_ADD, DTYPE_F32, rig_load(rig, x), shift));
+    rig_stage(rig, false);
+    rig_store(rig, z, energy);
 }
 
 static bool same(float a, float b) {
