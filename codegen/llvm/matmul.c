@@ -21,7 +21,6 @@ typedef struct {
     int batch_rank, row_rank;
     Value backwards;
     Value row_count, panel_count, column_count;
-    bool may_be_ragged;
     Value left_first, packed_first, result_first; /* of the current batch */
     Tile tile; /* what all tiles share; the loops fill in the rest */
 } Matmul;
@@ -138,7 +137,7 @@ static void emit_group(const Matmul *m, Tile tile, Value panel, int panels, Valu
     tile.panels = panels;
     tile.column = emit_times(e, panel, tile.width);
     tile.packed = advance(e, m->packed, tile.packed, emit_mul(e, panel, tile.panel_stride));
-    if (m->may_be_ragged)
+    if (!emit_is(tile.ragged_width, 0))
         tile.is_ragged =
             emit_less(e, m->column_count, emit_plus(e, tile.column, (int64_t)panels * tile.width));
     emit_column_of_tiles(e, tile, rows, heights);
@@ -176,10 +175,16 @@ static void emit_groups(const Matmul *m, Tile tile, Value rows, Heights heights)
                              loop.index);
     Value panel = emit_times(e, turn, group);
     Branch is_whole = emit_if(e, rest > 0 ? emit_less(e, panel, whole) : LLVMConstAllOnes(e->i1));
-    if (!emit_is(whole, 0))
-        emit_group(m, tile, panel, group, rows, heights);
+    bool rest_is_last = rest > 0 && emit_is_constant(whole, NULL);
+    if (!emit_is(whole, 0)) {
+        Tile inner = tile;
+        inner.ragged_width = rest_is_last ? emit_int(e, 0) : tile.ragged_width;
+        emit_group(m, inner, panel, group, rows, heights);
+    }
     emit_else(e, &is_whole);
-    if (rest > 0) {
+    if (rest_is_last) {
+        emit_group(m, tile, whole, (int)rest, rows, heights);
+    } else if (rest > 0) {
         Value past = emit_div(e, emit_sub(e, panel, whole), emit_int(e, group));
         emit_group(m, tile, emit_add(e, whole, past), (int)rest, rows, heights);
     }
@@ -293,10 +298,10 @@ static void describe(Matmul *m, const PlanStatement *statement) {
     m->column_count = m->result->shape[last];
     m->panel_count =
         emit_div(e, emit_plus(e, m->column_count, tile->width - 1), emit_int(e, tile->width));
-    m->may_be_ragged =
+    bool may_be_ragged =
         lower_known_factor(statement->refs.items[2].type.shape[last]) % tile->width != 0;
     tile->ragged_width =
-        m->may_be_ragged ? emit_rem(e, m->column_count, emit_int(e, tile->width)) : emit_int(e, 0);
+        may_be_ragged ? emit_rem(e, m->column_count, emit_int(e, tile->width)) : emit_int(e, 0);
 }
 
 static void emit_batches(Matmul *m) {

@@ -29,6 +29,14 @@ static bool is_paired(const Tile *tile) {
     return tile->left_dtype == DTYPE_I16;
 }
 
+/* A last panel that is known to be half empty takes one register instead of two. */
+static bool is_halved(const Tile *tile, int panel) {
+    int64_t columns = 0;
+    return panel == tile->panels - 1 && emit_is_constant(tile->is_ragged, NULL) &&
+           !emit_is(tile->is_ragged, 0) && emit_is_constant(tile->ragged_width, &columns) &&
+           columns <= tile->width / 2;
+}
+
 /* bf16 widens fastest in place, as the two halves of an i32. That gives the even columns and then
  * the odd ones, so the sums are in this order too until they are finished. */
 static bool is_dealt(const Tile *tile) {
@@ -59,7 +67,8 @@ static Value load_weights(const Product *product, int panel, Value packed_row) {
     /* Prefetches take the load units' turns, and a low tile has none to spare. */
     if (tile->rows > (tile_loads_whole_lines(e) ? FEW_ROWS : 1))
         emit_prefetch(e, emit_offset(e, e->i8, address, emit_int(e, PREFETCH_BYTES)));
-    Value packed = emit_load(e, emit_vector_type(element, tile->packed_width), address);
+    int lanes = tile->packed_width >> is_halved(tile, panel);
+    Value packed = emit_load(e, emit_vector_type(element, lanes), address);
     return is_dealt(tile) ? widen_and_deal(e, packed)
                           : lower_cast(e, packed, tile->packed_dtype, tile->left_dtype);
 }
@@ -99,7 +108,10 @@ static void multiply(const Product *product, int way, Value left_offset, Value p
             if (!factors[row])
                 factors[row] = load_factor(product, row, left_offset);
             Value sum = product->sums[way][row][panel];
-            emit_set(e, sum, mul_add(e, factors[row], weights, emit_get(e, sum)));
+            Value factor = is_halved(tile, panel)
+                               ? emit_slice(e, factors[row], 0, 1, emit_lanes(weights))
+                               : factors[row];
+            emit_set(e, sum, mul_add(e, factor, weights, emit_get(e, sum)));
         }
     }
 }
@@ -168,7 +180,6 @@ static void transfer_masked(const Product *product, Value sum, Value address, Va
  * stack on targets that cannot mask, or only slowly. */
 static void transfer(const Product *product, Value sum, Value address, Value width, bool is_store) {
     Emitter *e = product->e;
-    int full = product->tile->width;
     int64_t lanes = 0;
     bool is_known = emit_is_constant(width, &lanes);
     if (!is_known && e->options->target.level >= 4) {
@@ -183,6 +194,7 @@ static void transfer(const Product *product, Value sum, Value address, Value wid
         emit_store(e, emit_slice(e, emit_get(e, sum), 0, 1, (int)lanes), address);
     } else {
         Value loaded = emit_load(e, emit_vector_type(product->element, (int)lanes), address);
+        int full = emit_lanes(emit_get(e, sum));
         emit_set(e, sum, emit_pad(e, loaded, LLVMConstNull(product->element), full));
     }
 }
@@ -203,19 +215,26 @@ static void transfer_all(const Product *product, Value (*sums)[TILE_MAX_PANELS],
     Value full = emit_int(e, tile->width);
     for (int panel = 0; panel < tile->panels - 1; panel++)
         transfer_panel(product, sums, panel, full, is_store);
+    int last = tile->panels - 1;
+    if (emit_is_constant(tile->is_ragged, NULL)) {
+        transfer_panel(product, sums, last,
+                       emit_select(e, tile->is_ragged, tile->ragged_width, full), is_store);
+        return;
+    }
     Branch ragged = emit_if(e, tile->is_ragged);
-    if (!emit_is(tile->is_ragged, 0))
-        transfer_panel(product, sums, tile->panels - 1, tile->ragged_width, is_store);
+    transfer_panel(product, sums, last, tile->ragged_width, is_store);
     emit_else(e, &ragged);
-    transfer_panel(product, sums, tile->panels - 1, full, is_store);
+    transfer_panel(product, sums, last, full, is_store);
     emit_end_if(e, &ragged);
 }
 
 static void new_sums(const Product *product, Value (*sums)[TILE_MAX_PANELS], Type element) {
-    Value zeros = LLVMConstNull(emit_vector_type(element, product->tile->width));
-    for (int row = 0; row < product->tile->rows; row++)
-        for (int panel = 0; panel < product->tile->panels; panel++)
-            sums[row][panel] = emit_variable(product->e, zeros);
+    const Tile *tile = product->tile;
+    for (int panel = 0; panel < tile->panels; panel++) {
+        Type type = emit_vector_type(element, tile->width >> is_halved(tile, panel));
+        for (int row = 0; row < tile->rows; row++)
+            sums[row][panel] = emit_variable(product->e, LLVMConstNull(type));
+    }
 }
 
 /* The earlier blocks' result is added last, so that rounding errors grow with the block only. */
@@ -250,7 +269,8 @@ static void emit_tile(Emitter *e, const Tile *tile) {
         .packed_element = lower_stored_type(e, tile->packed_dtype),
         .ways = 1,
     };
-    while (2 * tile->rows * tile->panels * product.ways < CHAINS)
+    int registers = tile->rows * (2 * tile->panels - is_halved(tile, tile->panels - 1));
+    while (registers * product.ways < CHAINS && product.ways < MAX_WAYS)
         product.ways *= 2;
     for (int way = 0; way < product.ways; way++)
         new_sums(&product, product.sums[way], is_paired(tile) ? e->i32 : product.element);

@@ -6,10 +6,12 @@
 #include "passes/plan/planner.h"
 
 enum {
-    GRAIN = 200000,       /* the least work that repays handing a part to a waiting thread */
-    WAKING = 10 * GRAIN,  /* and to one that may be asleep */
-    LOADING_A_WEIGHT = 3, /* as many rows' worth of work, since one row is bound by loads */
-    FUNCTION_WORK = 16,   /* of exp and its kind, per element */
+    GRAIN = 200000,        /* the least work that repays handing a part to a waiting thread */
+    WAKING = 10 * GRAIN,   /* and to one that may be asleep */
+    LOADING_A_WEIGHT = 3,  /* as many rows' worth of work, since one row is bound by loads */
+    FUNCTION_WORK = 16,    /* of exp and its kind, per element */
+    MOVING_A_RESULT = 112, /* to the cache of the core that uses it */
+    ROWS_MOVED_FREE = 8,   /* while the threads meet anyway */
     COLUMN_SPLIT_BYTES = 1 << 17, /* weights from this size on stay in each core's own cache */
     PANELS_PER_SHARE = 4,
     ROWS_PER_SHARE = 6,
@@ -20,12 +22,16 @@ static Size number(const Planner *planner, int64_t value) {
     return size_constant(planner->pool, value);
 }
 
-static Size product_work(const Planner *planner, const PlanStatement *product) {
+static Size product_rows(const Planner *planner, const PlanStatement *product) {
     const IrType *result = &product->refs.items[2].type;
     Size rows = number(planner, 1);
     for (int k = product->batch; k < result->rank - 1; k++)
         rows = size_mul(rows, result->shape[k]);
-    return size_mul(size_plus(rows, LOADING_A_WEIGHT),
+    return rows;
+}
+
+static Size product_work(const Planner *planner, const PlanStatement *product) {
+    return size_mul(size_plus(product_rows(planner, product), LOADING_A_WEIGHT),
                     ir_element_count(planner->pool, &product->refs.items[1].type));
 }
 
@@ -138,9 +144,24 @@ static PlanStatement *sliced(Planner *planner, const PlanStatement *whole, int a
     return share;
 }
 
+/* In a loop, one thread goes on with a product's results, which a shallow product computes faster
+ * than it could fetch them. */
+static Size work_to_share(const Planner *planner, const PlanStatement *statement, bool in_loop) {
+    if (statement->nest)
+        return nest_work(planner, statement);
+    Size work = product_work(planner, statement);
+    if (!in_loop)
+        return work;
+    const IrType *result = &statement->refs.items[2].type;
+    Size rows = size_plus(product_rows(planner, statement), -ROWS_MOVED_FREE);
+    Size moved = size_mul(size_max(rows, number(planner, 0)), result->shape[result->rank - 1]);
+    return size_sub(work, size_times(moved, MOVING_A_RESULT));
+}
+
 /* One thread runs the statement as it was, with all that was known of its sizes. */
-static void share_statement(Planner *planner, PlanStatement *statement, PlanBlock *into) {
-    Size work = statement->nest ? nest_work(planner, statement) : product_work(planner, statement);
+static void share_statement(Planner *planner, PlanStatement *statement, bool in_loop,
+                            PlanBlock *into) {
+    Size work = work_to_share(planner, statement, in_loop);
     Cut cut = choose_cut(planner, statement);
     Size parts = number(planner, 1);
     Size extent = NULL;
@@ -169,14 +190,15 @@ static void share_statement(Planner *planner, PlanStatement *statement, PlanBloc
              sliced(planner, statement, cut.axis, first, size_sub(end, first)));
 }
 
-static void share_statements(Planner *planner, PlanBlock *block) {
+static void share_statements(Planner *planner, PlanBlock *block, bool in_loop) {
     PlanBlock shared = {0};
     for (int i = 0; i < block->count; i++) {
         PlanStatement *statement = block->items[i];
-        share_statements(planner, &statement->blocks[0]);
-        share_statements(planner, &statement->blocks[1]);
+        bool loops = statement->kind == PLAN_LOOP || statement->kind == PLAN_WHILE;
+        share_statements(planner, &statement->blocks[0], in_loop || loops);
+        share_statements(planner, &statement->blocks[1], in_loop);
         if (statement->kind == PLAN_NEST || statement->kind == PLAN_MATMUL)
-            share_statement(planner, statement, &shared);
+            share_statement(planner, statement, in_loop, &shared);
         else
             VEC_PUSH(planner->arena, &shared, statement);
     }
@@ -313,7 +335,7 @@ void plan_threads(Planner *planner) {
     planner->block = &planner->function->body;
     *planner->block = (PlanBlock){0};
     pair_loops(planner, &body);
-    share_statements(planner, &body);
+    share_statements(planner, &body, false);
     for (int i = 0; i < body.count; i++)
         VEC_PUSH(planner->arena, planner->block, body.items[i]);
 }

@@ -149,7 +149,7 @@ START_TEST(narrow_weights_are_widened) {
     static const DType dtypes[] = {DTYPE_F16, DTYPE_BF16, DTYPE_I8};
     for (int target = 0; target < RIG_TARGETS; target++)
         for (int i = 0; i < COUNT_OF(dtypes); i++) {
-            Shape shape = {0, 1, 19, 135, dtypes[i]};
+            Shape shape = {0, 1, 19, i % 2 == target % 2 ? 135 : 131, dtypes[i]};
             Rig *rig = build(target, shape, 1, FREE_WINDOWS);
             for (shape.windows = 1; shape.windows < 12; shape.windows++)
                 check(rig, shape, 1);
