@@ -58,7 +58,8 @@ static void step_into(Search *search, const IrValue *value, const IrNode *user) 
             reach_from(search, &node->results, 0);
             continue;
         }
-        reach(search, node->results.items[i]);
+        if (i < node->results.count)
+            reach(search, node->results.items[i]);
         if (node->op != OP_IF)
             reach(search, ir_carried(node, i));
     }

@@ -61,21 +61,6 @@ bool gradient_sweep(Sweep *sweep, IrNode *last) {
     return true;
 }
 
-/* Whether the gradient, asked for inside this loop, would have to go back through its past. */
-static bool reaches_earlier_steps(const Sweep *sweep, const IrNode *request, const IrNode *loop) {
-    bool has_outer_input = false, reaches_carried = false;
-    for (int i = 2; i < request->operands.count; i++)
-        has_outer_input |= !rewrite_is_inside(ir_operand(request, i), loop->blocks[0]) &&
-                           gradient_is_active(sweep, ir_operand(request, i));
-    for (int i = 0; i < loop->operands.count; i++) {
-        bool is_input = false;
-        for (int k = 2; k < request->operands.count; k++)
-            is_input |= ir_operand(request, k) == ir_carried(loop, i);
-        reaches_carried |= !is_input && gradient_of(sweep, ir_carried(loop, i));
-    }
-    return has_outer_input && reaches_carried;
-}
-
 static Map find_active(Arena *arena, const IrNode *request) {
     Map sources = ir_flow_sources(arena, ir_operand(request, 0));
     return ir_flow_between(arena, &sources, request->operands.items + 2,
@@ -85,7 +70,7 @@ static Map find_active(Arena *arena, const IrNode *request) {
 static bool expand(PassContext *context, IrNode *request, IrValues *unkept) {
     Arena *arena = context->module->arena;
     Map active = find_active(arena, request);
-    Sweep sweep = {context, ir_builder_before(request), &active, unkept, {0}};
+    Sweep sweep = {context, request->location, ir_builder_before(request), &active, unkept, {0}};
     IrNode *last = request->previous;
     gradient_add(&sweep, ir_operand(request, 0), ir_operand(request, 1));
     for (const IrBlock *block = request->parent; block; block = block->owner->parent) {
@@ -93,10 +78,6 @@ static bool expand(PassContext *context, IrNode *request, IrValues *unkept) {
             return false;
         if (!block->owner)
             break;
-        if (rewrite_is_loop(block->owner) && reaches_earlier_steps(&sweep, request, block->owner))
-            return diag_error(context->diag, request->location,
-                              "this gradient flows back into earlier steps of the enclosing loop; "
-                              "detach() the state that the loop carries");
         last = block->owner->previous;
     }
     IrValue **results = ARENA_ARRAY(arena, IrValue *, request->results.count);

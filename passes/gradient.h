@@ -8,6 +8,7 @@
 /* The backward code of one block. */
 typedef struct {
     PassContext *context;
+    const Location *request; /* where the gradient was asked for */
     IrBuilder builder;
     Map *active;      /* the values on a path from an input to the output */
     IrValues *unkept; /* stand-ins for values that a loop cannot keep; none may be used */

@@ -41,11 +41,9 @@ static void copy_block(Sweep *inner, IrBlock *block, IrMapping *mapping) {
 }
 
 static Sweep sweep_inside(const Sweep *sweep, IrBlock *block) {
-    return (Sweep){sweep->context,
-                   ir_builder_at_end(block, sweep->builder.location),
-                   sweep->active,
-                   sweep->unkept,
-                   {0}};
+    return (Sweep){
+        sweep->context, sweep->request, ir_builder_at_end(block, sweep->builder.location),
+        sweep->active,  sweep->unkept,  {0}};
 }
 
 typedef struct {
@@ -333,7 +331,8 @@ void gradient_count_steps(IrNode *loop) {
 
 bool gradient_of_custom(Sweep *sweep, const IrNode *node) {
     if (node->text) /* why its block could not be compiled */
-        return diag_error(sweep->context->diag, node->location, "%s", node->text);
+        return diag_error(sweep->context->diag, node->location ? node->location : sweep->request,
+                          "%s", node->text);
     const IrBlock *block = node->blocks[0];
     IrMapping mapping = {.module = sweep->builder.module};
     for (int i = 0; i < node->results.count; i++)

@@ -10,8 +10,9 @@ LOOPS = TEST_MODELS / "time_loops.py"
 FLOWS = TEST_MODELS / "control_flow.py"
 IDIOMS = re.findall(r"def (by_\w+)", LOOPS.read_text())
 CASES = [
-    node.name
-    for node in ast.parse(FLOWS.read_text()).body
+    pytest.param(source, node.name, id=node.name)
+    for source in (FLOWS, TEST_MODELS / "data_flow.py")
+    for node in ast.parse(source.read_text()).body
     if isinstance(node, ast.FunctionDef)
     and [parameter.arg for parameter in node.args.args] == ["x"]
     and node.name != "maybe_halved"
@@ -66,9 +67,9 @@ def test_work_on_known_numbers_is_done_at_compile_time(harness):
     assert loops_in(model) == []
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_control_flow(harness, case):
-    harness.check(case, "x=f32[T,B,3]", FLOWS, sizes=SIZES, engines=["vm", "so"])
+@pytest.mark.parametrize(("source", "case"), CASES)
+def test_control_flow(harness, source, case):
+    harness.check(case, "x=f32[T,B,3]", source, sizes=SIZES, engines=["vm", "so"])
 
 
 @pytest.mark.parametrize("leave", ["break", "continue"])

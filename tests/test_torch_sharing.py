@@ -13,6 +13,12 @@ SOURCE = """
         v.zero_()
         return result
 
+    def carried(x):
+        h = x[0]
+        for frame in x:
+            h = torch.cat([h, frame], 1).tanh()[:, 2:6]
+        return h
+
     def in_loop(x):
         total = 0
         for row in x:
@@ -39,6 +45,22 @@ def test_reshapes_of_strided_views(harness):
     sweep(harness, "x=f32[T,B,4]", ";".join(calls), SOURCE, engines=["vm"])
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "v.transpose(0, 1).contiguous()",
+        "v.transpose(0, 1).reshape(-1, 4)",
+        "v[:, :2].flatten()",
+        "v[::2].reshape(-1, 2)",
+    ],
+)
+def test_sharing_that_depends_on_the_sizes(harness, expression):
+    calls = [f"{probe}(x.clone(), lambda v: {expression})" for probe in ("shares", "follows")]
+    sizes = [{"T": 5, "B": 3}, {"T": 5, "B": 1}, {"T": 1, "B": 3}, {"T": 2, "B": 2}]
+    function = f"lambda x: ({', '.join(calls)})"
+    harness.check(function, "x=f32[T,B,4]", SOURCE, sizes=sizes, engines=["vm"])
+
+
 def test_writes_that_no_layout_could_change(harness):
     text = """
         (x.mT * 2).contiguous().add_(1); (x.mT * 2).flatten().relu_(); in_loop(x)
@@ -61,7 +83,7 @@ def test_writes_that_no_layout_could_change(harness):
         ("shares(torch.fft.rfft(x), torch.view_as_real).abs()", "may share its memory"),
         ("follows(torch.fft.rfft(x), torch.view_as_real)", "may share its memory"),
         ("shares(torch.fft.rfft(x), torch.conj).abs()", "may share its memory"),
-        ("shares(x.clone(), lambda v: v[::2].reshape(-1, 3, 4))", "may share its memory"),
+        ("shares(carried(x.clone()), Tensor.contiguous)", "may share its memory"),
         ("(x.mT * 2).stride()", "call contiguous() first"),
         ("(x.mT * 2).as_strided((2, 2), (4, 1))", "call contiguous() first"),
     ],

@@ -1,7 +1,10 @@
-/* Indices and slices, and the methods of tuples and lists that need their items known. */
+/* Indices and slices, and the methods of tuples and lists that search, compare or sort. Where the
+ * run time decides the length or the order, these leave the work to lib/_sequences.py. */
 #include "frontend/builtins/natives.h"
 
 #include <string.h>
+
+enum { LONGEST_FORKING_SORT = 3 };
 
 static int64_t clamp_bound(int64_t bound, int64_t length, int64_t lowest) {
     if (bound < 0)
@@ -49,6 +52,30 @@ static Values items_of(Eval *eval, Value sequence) {
     return builtin_snapshot(eval, value_items(eval, sequence));
 }
 
+static bool has_known_length(Eval *eval, Value sequence) {
+    return size_is_constant(eval_length(eval, sequence));
+}
+
+/* Whether the items can be compared without a fork. Of a tuple, only the first part is looked at,
+ * since it usually decides. */
+static bool has_known_items(Eval *eval, Value sequence) {
+    Values items = value_items(eval, sequence);
+    for (int i = 0; i < items.count; i++) {
+        Value item = items.items[i];
+        if (value_is_sequence(item) && !has_known_length(eval, item))
+            return false;
+        if (value_is_sequence(item) && value_items(eval, item).count > 0)
+            item = value_items(eval, item).items[0];
+        if (value_is_runtime_number(item) || item.kind == VALUE_TENSOR)
+            return false;
+    }
+    return true;
+}
+
+static Value call_looping(Eval *eval, const char *name, const Value *items, int count) {
+    return eval_call_with(eval, eval_library_name(eval, "_sequences", name), items, count);
+}
+
 /* The position of the argument `item` within the optional bounds after it, or -1. */
 static int find_item(Eval *eval, const Arguments *arguments) {
     Values items = items_of(eval, arguments->items[0]);
@@ -79,6 +106,8 @@ static Value sequence_contains(Eval *eval, const Arguments *arguments) {
 }
 
 static Value sequence_index(Eval *eval, const Arguments *arguments) {
+    if (!has_known_length(eval, arguments->items[0]))
+        return call_looping(eval, "index", arguments->items, arguments->count);
     int position = find_item(eval, arguments);
     if (position < 0)
         eval_raise(eval, "ValueError", "%s is not in %s",
@@ -88,6 +117,9 @@ static Value sequence_index(Eval *eval, const Arguments *arguments) {
 }
 
 static Value sequence_count(Eval *eval, const Arguments *arguments) {
+    if (!has_known_length(eval, arguments->items[0]) ||
+        !has_known_items(eval, arguments->items[0]) || value_is_runtime_number(arguments->items[1]))
+        return call_looping(eval, "count", arguments->items, arguments->count);
     Values items = items_of(eval, arguments->items[0]);
     int count = 0;
     for (int i = 0; i < items.count; i++)
@@ -99,6 +131,12 @@ static Value sequence_compare(Eval *eval, const Arguments *arguments, AstOperato
     if (arguments->items[0].kind != arguments->items[1].kind)
         return value_not_implemented();
     eval_check_depth(eval);
+    if (!has_known_length(eval, arguments->items[0]) ||
+        !has_known_length(eval, arguments->items[1])) {
+        const Value *pair =
+            value_items(eval, call_looping(eval, "deciding_pair", arguments->items, 2)).items;
+        return eval_binary(eval, op, pair[0], pair[1]);
+    }
     Values a = items_of(eval, arguments->items[0]);
     Values b = items_of(eval, arguments->items[1]);
     for (int i = 0; i < a.count && i < b.count; i++)
@@ -140,6 +178,8 @@ static Value list_delete_item(Eval *eval, const Arguments *arguments) {
 }
 
 static Value list_remove(Eval *eval, const Arguments *arguments) {
+    if (!has_known_length(eval, arguments->items[0]))
+        return call_looping(eval, "remove", arguments->items, arguments->count);
     Values items = items_of(eval, arguments->items[0]);
     int position = find_item(eval, arguments);
     if (position < 0 || position >= items.count)
@@ -181,16 +221,23 @@ static void sort(Eval *eval, Keyed *entries, Keyed *scratch, int count, bool des
 static Value list_sort(Eval *eval, const Arguments *arguments) {
     Value bound[2];
     builtin_bind(eval, arguments, 1, (const char *[]){"key", "reverse", NULL}, bound);
-    Values items = items_of(eval, arguments->items[0]);
+    Value list = arguments->items[0];
+    Value keys = list;
+    if (value_is_given(bound[0]))
+        keys = call_looping(eval, "keys_of", (Value[]){list, bound[0]}, 2);
+    bool descending = value_is_set(bound[1]) && eval_truth(eval, bound[1]);
+    if (!has_known_length(eval, list) ||
+        (value_items(eval, list).count > LONGEST_FORKING_SORT && !has_known_items(eval, keys)))
+        return call_looping(eval, "sort", (Value[]){list, keys, value_bool(descending)}, 3);
+    Values items = items_of(eval, list);
+    Values known_keys = value_items(eval, keys);
+    if (known_keys.count != items.count)
+        eval_raise(eval, "ValueError", "list modified during sort");
     Value *sorted = (Value *)items.items;
     Keyed *entries = ARENA_ARRAY(eval_arena(eval), Keyed, 2 * (size_t)items.count);
-    for (int i = 0; i < items.count; i++) {
-        Value key =
-            value_is_given(bound[0]) ? eval_call_with(eval, bound[0], &sorted[i], 1) : sorted[i];
-        entries[i] = (Keyed){key, sorted[i]};
-    }
-    sort(eval, entries, entries + items.count, items.count,
-         value_is_set(bound[1]) && eval_truth(eval, bound[1]));
+    for (int i = 0; i < items.count; i++)
+        entries[i] = (Keyed){known_keys.items[i], sorted[i]};
+    sort(eval, entries, entries + items.count, items.count, descending);
     for (int i = 0; i < items.count; i++)
         sorted[i] = entries[i].item;
     return replace_items(eval, arguments->items[0], sorted, items.count);

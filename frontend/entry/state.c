@@ -4,16 +4,24 @@
  * Each has a global per leaf, and a tag says which one is live. Variant 0 covers the first state.
  */
 #include "frontend/entry/entry.h"
-#include "frontend/tensor/tensor.h"
+#include "frontend/tensor/gradient.h"
 
 #include <string.h>
 
 enum { MOST_VARIANTS = 16, MOST_ROUNDS = 64, SETUP_ENDS = 1 };
 
+/* A leaf that a call leaves without detaching it from these parameters. */
+typedef struct {
+    VEC(Value) parameters;
+    Object *storage; /* the root whose elements it is, or NULL */
+    Value loaded;    /* the tensor that the current call has made of it */
+} Attachment;
+
 typedef struct {
     Roots roots;
     Roots declared_roots;    /* as they were when this round began */
     VEC(IrGlobal *) globals; /* by leaf of those; NULL for an axis */
+    Attachment *attachments; /* likewise */
 } Variant;
 
 struct State {
@@ -21,7 +29,7 @@ struct State {
     int declared; /* the variants that this round evaluates */
     IrGlobal *tag;
     Scratch scratch;
-    bool changed;
+    bool changed, attached_more;
     int rounds, weight_count;
     Value model;
     Map paths; /* by object: its name in the model */
@@ -117,6 +125,8 @@ static void declare(Eval *eval, State *state) {
         Map claimed = {0};
         variant->declared_roots = variant->roots;
         variant->globals.count = 0;
+        if (state->changed)
+            variant->attachments = ARENA_ARRAY(eval->arena, Attachment, leaves.count);
         for (int k = 0; k < leaves.count; k++)
             VEC_PUSH(eval->arena, &variant->globals,
                      declare_leaf(eval, state, &leaves.items[k], &claimed));
@@ -128,7 +138,7 @@ static void declare(Eval *eval, State *state) {
 }
 
 bool state_next_round(Eval *eval, State *state) {
-    if (!state->changed)
+    if (!state->changed && !state->attached_more)
         return false;
     if (++state->rounds > MOST_ROUNDS)
         eval_unsupported(eval, "the types of the model's state keep changing from call to call");
@@ -140,8 +150,8 @@ bool state_next_round(Eval *eval, State *state) {
     }
     if (state->rounds == 2)
         find_paths(eval, state);
-    state->changed = false;
     declare(eval, state);
+    state->changed = state->attached_more = false;
     return true;
 }
 
@@ -149,22 +159,62 @@ bool state_next_round(Eval *eval, State *state) {
 
 typedef struct {
     Supply supply;
-    IrGlobal *const *next;
+    const Variant *variant;
+    int next;
 } GlobalSupply;
 
 static Value load_tensor(Eval *eval, Supply *supply, const IrType *type) {
     (void)type;
-    return tensor_wrap(eval, ir_load(eval_builder(eval), *((GlobalSupply *)supply)->next++));
+    GlobalSupply *globals = (GlobalSupply *)supply;
+    int leaf = globals->next++;
+    IrValue *x = ir_load(eval_builder(eval), globals->variant->globals.items[leaf]);
+    return globals->variant->attachments[leaf].loaded = tensor_wrap(eval, x);
 }
 
 static Size load_size(Eval *eval, Supply *supply, Size lower, Size upper) {
     GlobalSupply *globals = (GlobalSupply *)supply;
-    if (!*globals->next) {
+    if (!globals->variant->globals.items[globals->next]) {
         globals->next++;
         return lower;
     }
     IrValue *x = tensor_read(eval, load_tensor(eval, supply, NULL));
     return ir_item(eval_builder(eval), x, lower, upper);
+}
+
+/* In PyTorch a gradient would go on into the call that left the leaf. Here that is an error. */
+static void block_earlier_calls(Eval *eval, const Variant *variant) {
+    for (int i = 0; i < variant->globals.count; i++) {
+        const Attachment *attachment = &variant->attachments[i];
+        Values parameters = {attachment->parameters.items, attachment->parameters.count};
+        if (parameters.count == 0)
+            continue;
+        const char *problem =
+            arena_printf(eval->arena,
+                         "a gradient would flow through the state '%s' into an earlier call; "
+                         "detach() it, or take the gradient in the call that computes it",
+                         variant->globals.items[i]->name);
+        IrValue *x =
+            custom_dead_end(eval, tensor_read(eval, attachment->loaded), parameters, problem);
+        Object *storage = attachment->storage ? attachment->storage
+                                              : tensor_view(eval, attachment->loaded)->storage;
+        heap_save(eval, storage)->payload = (Value){.kind = VALUE_IR, .ir = x};
+    }
+}
+
+static void note_attachment(Eval *eval, State *state, Attachment *attachment, const Leaf *leaf) {
+    Values parameters = watch_parameters_of(eval, leaf->tensor);
+    for (int i = 0; i < parameters.count; i++) {
+        Value parameter = parameters.items[i];
+        bool is_noted =
+            parameter.object == leaf->root || tensor_view(eval, parameter)->storage == leaf->root;
+        for (int k = 0; k < attachment->parameters.count; k++)
+            is_noted |= value_same(attachment->parameters.items[k], parameter);
+        if (is_noted)
+            continue;
+        VEC_PUSH(eval->arena, &attachment->parameters, parameter);
+        attachment->storage = leaf->root->kind == VALUE_STORAGE ? leaf->root : NULL;
+        state->attached_more = true;
+    }
 }
 
 static bool is_as_loaded(const Leaf *leaf, const IrGlobal *global) {
@@ -176,11 +226,13 @@ static bool is_as_loaded(const Leaf *leaf, const IrGlobal *global) {
     return x && ir_defined_by(x, OP_LOAD) && x->node->global == global;
 }
 
-static void store(Eval *eval, const State *state, int index, int loaded) {
+static void store(Eval *eval, State *state, int index, int loaded) {
     const Variant *variant = state->variants.items[index];
     Leaves leaves = roots_flatten(eval, &variant->roots, NULL, NULL);
     for (int i = 0; i < leaves.count; i++) {
         IrGlobal *global = variant->globals.items[i];
+        if (eval->takes_gradients && leaves.items[i].tensor)
+            note_attachment(eval, state, &variant->attachments[i], &leaves.items[i]);
         if (global && !is_as_loaded(&leaves.items[i], global)) {
             IrValue *x = leaf_tensor(eval, &leaves.items[i]);
             ir_store(eval_builder(eval), global, x);
@@ -197,6 +249,12 @@ static int find_variant(Eval *eval, State *state, Checkpoint start) {
     Changes first = heap_originals(eval, start, SETUP_ENDS);
     scratch_restore(eval, &state->scratch, &first);
     state->changed |= state->scratch.changed;
+    for (int i = 0; i < first.objects.count; i++) {
+        /* The next call could not learn from such a trap. */
+        Value payload = first.objects.items[i]->contents.payload;
+        if (payload.kind == VALUE_TRAP)
+            flow_try_spring(eval, payload.trap);
+    }
     Join join = {.eval = eval, .base = &first, .epoch = SETUP_ENDS};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < state->variants.count; i++) {
@@ -209,6 +267,7 @@ static int find_variant(Eval *eval, State *state, Checkpoint start) {
             return i;
         }
     }
+    join_spring_stale(&join);
     Variant *variant = ARENA_NEW(eval->arena, Variant);
     const char *conflict = join.conflict;
     if (!roots_widen(&join, &variant->roots, true, &state->changed))
@@ -237,9 +296,10 @@ static Value run_transition(Eval *eval, void *data) {
         loaded++;
     Checkpoint start = heap_checkpoint(eval);
     const Variant *variant = state->variants.items[loaded];
-    GlobalSupply globals = {{load_size, load_tensor, NULL, pattern_alias_trap(eval, (Trap){0})},
-                            variant->globals.items};
+    GlobalSupply globals = {
+        {load_size, load_tensor, NULL, pattern_alias_trap(eval, (Trap){0})}, variant, 0};
     roots_build(eval, &variant->declared_roots, &globals.supply);
+    block_earlier_calls(eval, variant);
     scratch_hide(eval, &state->scratch);
     /* What was learnt while scratch was taken for state, such as to peel a loop, no longer holds.
      */
@@ -260,5 +320,5 @@ Value state_run(Eval *eval, State *state, RegionBody body, void *data) {
                                  eval_size(eval, state->declared - 1));
     }
     Trap failure = {.problem = "the type of the result depends on what happens at run time"};
-    return flow_closed_region(eval, &failure, run_transition, &transition);
+    return flow_entry_region(eval, &failure, run_transition, &transition);
 }

@@ -112,6 +112,14 @@ typedef struct {
     int64_t rehearsal_start;         /* the steps that were left then */
 } Context;
 
+/* See flow/optional.c. They are given up in this order. */
+typedef enum { OPTIONAL_IN_LIBRARY, OPTIONAL_EMPTY_LOOP, OPTIONAL_KIND_COUNT } OptionalKind;
+
+typedef struct {
+    int counts[OPTIONAL_KIND_COUNT];
+    int given_up; /* how many kinds */
+} OptionalForks;
+
 struct Eval {
     Arena *arena;
     const FrontendOptions *options;
@@ -136,6 +144,7 @@ struct Eval {
     Sizes formatted;     /* the run-time ints that marks in strings stand for */
 
     int forks;
+    OptionalForks optional_forks;
     int64_t tensor_work; /* how many primitives have computed or written a tensor */
     uint64_t trace;      /* names this point of the evaluation, alike in every replay */
     Map lessons;         /* by trace: what a replay must do differently there */
@@ -150,6 +159,8 @@ struct Eval {
     IrNode *prologue;  /* in the entry point, what is copied from setup goes ahead of this */
     IrMapping imported;
     const struct Watched *watched; /* the tensors that have asked for a gradient */
+    const struct Review *reviews;  /* what a loop's end may overturn about gradients */
+    bool takes_gradients;
     Map homes;       /* by IR value: the storage that it was made for; by node: its older version */
     Object *no_grad; /* its payload is True while results are cut off from gradients */
 };

@@ -151,6 +151,12 @@ static Value equals(Eval *eval, const Arguments *arguments) {
         return value_of_condition(equal);
     if (!flow_decide(eval, equal))
         return value_bool(false);
+    if (!size_is_constant(flow_simplify(eval->now.facts, count)) &&
+        !size_is_constant(other_count)) {
+        Value function = eval_library_name(eval, "_sequences", "first_difference");
+        return eval_binary(eval, AST_EQ, eval_call(eval, function, arguments),
+                           value_of_size(count));
+    }
     equal = eval_size(eval, 1);
     int64_t known = flow_known(eval, size_is_constant(count) ? count : other_count);
     for (int64_t i = 0; i < known && !size_is(equal, 0); i++) {

@@ -217,7 +217,7 @@ static Size sample_size(Eval *eval, Supply *supply, Size lower, Size upper) {
 static Value sample_tensor(Eval *eval, Supply *supply, const IrType *type) {
     SampleSupply *sample = (SampleSupply *)supply;
     int column = sample->next++;
-    if (!sample->run || type->rank == 0)
+    if (!sample->run)
         return tensor_wrap(eval, ir_new_tensor(eval->module, *type));
     View view = {tensor_view(eval, sample->run->columns.items[column])->storage, .type = *type};
     return tensor_of_view(eval, arena_copy(eval->arena, &view, sizeof view), NULL);

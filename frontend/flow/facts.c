@@ -102,6 +102,23 @@ bool flow_proves(Eval *eval, Size condition) {
     return size_is(flow_simplify(eval->now.facts, condition), 1);
 }
 
+static Size at_least_one(Size variable, void *data) {
+    Eval *eval = data;
+    const IrValue *definition = variable->kind == SIZE_SYMBOL ? variable->symbol->definition : NULL;
+    if (!definition || !definition->block || definition->block->owner)
+        return variable;
+    const IrFunction *function = definition->block->function;
+    for (int i = 0; i < function->inputs.count; i++) {
+        if (function->inputs.items[i].symbol == variable)
+            return variable;
+    }
+    return size_max(variable, eval_size(eval, 1));
+}
+
+bool flow_holds_unless_empty(Eval *eval, Size condition) {
+    return size_is(size_rewrite(condition, at_least_one, eval), 1);
+}
+
 static void emit_check(Eval *eval, Size condition, const char *message) {
     flow_uncover_ones(eval, condition);
     Sizes values = {0};

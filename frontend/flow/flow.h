@@ -44,6 +44,7 @@ typedef struct Fact {
 void flow_assume(Eval *eval, Size condition);
 Size flow_simplify(const Fact *facts, Size size);
 bool flow_proves(Eval *eval, Size condition);
+bool flow_holds_unless_empty(Eval *eval, Size condition); /* given that no input has a size of 0 */
 
 /* Raises `class` if the condition is known to fail, and else makes sure of it at run time. Each
  * "%z" in the message stands for the next Size. */
@@ -113,6 +114,15 @@ void flow_undo(Eval *eval, const Attempt *attempt);
 static inline Value flow_value(Flow flow) {
     return (Value){.kind = VALUE_FLOW, .integer = flow};
 }
+
+/* optional.c */
+
+/* As flow_decide, but always false once such forks have proved more than can be compiled. After
+ * false, the caller must check that the condition does not hold. */
+bool flow_try_decide(Eval *eval, Size condition, OptionalKind kind);
+
+/* The closed region of a whole method, which starts again without those forks if it has to. */
+Value flow_entry_region(Eval *eval, const Trap *failure, RegionBody body, void *data);
 
 /* loop.c */
 

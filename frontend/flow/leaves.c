@@ -192,7 +192,9 @@ static Size build_extent(Eval *eval, Extent extent, Supply *supply, bool is_bool
 void pattern_link(Eval *eval, Object *object, const Origins *sources, const Trap *trap) {
     for (int i = 0; trap && sources && i < sources->count; i++) {
         eval_spend(eval, 1);
-        heap_link(eval, object, sources->items[i].object, sources->items[i].side, trap);
+        Origin origin = sources->items[i];
+        if ((origin.object->kind == VALUE_TENSOR) == (object->kind == VALUE_TENSOR))
+            heap_link(eval, object, origin.object, origin.side, trap);
     }
 }
 
@@ -206,6 +208,8 @@ static Value build_tensor(Eval *eval, const Pattern *pattern, Supply *supply) {
     if (pattern->value_kind == VALUE_IR)
         return (Value){.kind = VALUE_IR, .ir = tensor_read(eval, tensor)};
     pattern_link(eval, tensor_view(eval, tensor)->storage, pattern->sources, supply->trap);
+    pattern_link(eval, tensor.object, pattern->sources, supply->trap);
+    layout_mark(eval, tensor, pattern->strides);
     return pattern->value_kind == VALUE_VIEW ? tensor.object->contents.payload : tensor;
 }
 

@@ -177,26 +177,16 @@ static void unroll_while(Eval *eval, const Loop *loop) {
     }
 }
 
-static Size at_least_one(Size variable, void *data) {
-    Eval *eval = data;
-    const IrValue *definition = variable->kind == SIZE_SYMBOL ? variable->symbol->definition : NULL;
-    if (!definition || !definition->block || definition->block->owner)
-        return variable;
-    const IrFunction *function = definition->block->function;
-    for (int i = 0; i < function->inputs.count; i++) {
-        if (function->inputs.items[i].symbol == variable)
-            return variable;
-    }
-    return size_max(variable, eval_size(eval, 1));
-}
-
 static void run_from(Eval *eval, const Loop *loop, int64_t peeled);
 
 static Value peel_step(Eval *eval, void *data) {
     const Step *step = data;
     const Loop *loop = step->loop;
-    if (!flow_decide(eval, step->runs))
+    if (flow_try_decide(eval, size_not(step->runs), OPTIONAL_EMPTY_LOOP))
         return value_none();
+    flow_check(eval, step->runs, "RuntimeError",
+               "this loop needs at least %z step(s) to give its variables their types",
+               eval_size(eval, step->index + 1));
     Value item =
         loop->test ? value_unset() : iterator_peek(eval, loop->iterator, eval_size(eval, 0));
     if (!loop->test)
@@ -216,7 +206,7 @@ static void run_from(Eval *eval, const Loop *loop, int64_t peeled) {
         return;
     }
     /* Serving an empty input as well would double all the code that follows. */
-    if (size_is(size_rewrite(runs, at_least_one, eval), 1))
+    if (flow_holds_unless_empty(eval, runs))
         flow_check(eval, runs, "RuntimeError", "this loop needs an input that is not empty");
     flow_region(eval, peel_step, &(Step){loop, peeled, runs, value_unset()});
 }

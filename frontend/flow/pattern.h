@@ -8,6 +8,7 @@
 
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
+#include "frontend/tensor/tensor.h"
 
 /* The pattern of an int, a bool, an axis or a length. */
 typedef struct {
@@ -51,6 +52,7 @@ typedef struct Pattern {
     DType dtype;
     int rank;
     const Extent *axes;
+    Layout strides; /* the most doubtful among the tensors that it has covered */
     const struct Pattern **children;
     int count;
     Value otherwise;         /* of a maybe */
@@ -105,6 +107,13 @@ const Pattern *pattern_of_items(Join *join, const Pattern *element, Values parts
 
 /* Covers the side's heap too, or with `alone` only that. Sets `changed` if it did not already. */
 bool roots_widen(Join *join, Roots *roots, bool alone, bool *changed);
+
+/* After a conflict that a stale alias has caused, tries the lesson that would have kept it fresh.
+ */
+static inline void join_spring_stale(const Join *join) {
+    if (join->stale)
+        flow_try_spring(join->eval, join->stale);
+}
 
 /* choice.c */
 

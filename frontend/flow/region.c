@@ -187,8 +187,10 @@ static Value join_sides(Eval *eval, const Fork *fork) {
         join.stopped = &fork->changes[has_stopped[1]];
     Roots roots = {0};
     bool changed = false;
-    if (!roots_widen(&join, &roots, false, &changed))
+    if (!roots_widen(&join, &roots, false, &changed)) {
+        join_spring_stale(&join);
         fail_to_join(eval, fork, join.conflict);
+    }
     yield_side(eval, fork, 0, &roots);
     yield_side(eval, fork, 1, &roots);
     ir_finish(fork->node);

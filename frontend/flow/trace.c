@@ -2,7 +2,7 @@
  * carried in the next trial, until a trial changes nothing more. */
 #include "frontend/flow/loop.h"
 #include "frontend/flow/pattern.h"
-#include "frontend/tensor/tensor.h"
+#include "frontend/tensor/gradient.h"
 
 /* A short loop is unrolled after all if it changes a shape, or only fills a list. */
 enum { MOST_TRIALS = 64, LONGEST_SHORT_TRACE = 16 };
@@ -129,6 +129,7 @@ static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
     if (!trace->does_work || (is_short && fits && (join.saw_varying_axis || !trace->recurs)))
         flow_try_spring(eval, trace->unrolling);
     if (!fits) {
+        join_spring_stale(&join);
         Trap trap = *trace->peeling;
         trap.problem = join.stale
                            ? join.conflict
@@ -223,6 +224,7 @@ void loop_trace(Eval *eval, const Loop *loop) {
         Attempt attempt = flow_begin(eval);
         begin_trial(eval, &trace);
         int64_t work = eval->tensor_work;
+        const struct Review *reviews = eval->reviews;
         if (!eval_protect(eval, run_trial, &trace)) {
             eval->now.builder = outer.builder;
             flow_undo(eval, &attempt);
@@ -232,8 +234,10 @@ void loop_trace(Eval *eval, const Loop *loop) {
         trace.does_work |= eval->tensor_work > work;
         bool changed = widen(eval, &trace, &attempt);
         changed |= revise_form(eval, &trace, !changed);
-        if (!changed)
+        if (!changed) {
             yield_step(eval, &trace);
+            gradient_review(eval, reviews, trace.node, trace.epoch, trace.unrolling);
+        }
         eval->now.builder = outer.builder;
         if (changed) {
             flow_undo(eval, &attempt);

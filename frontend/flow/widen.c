@@ -53,6 +53,11 @@ IrType pattern_type_in(const Changes *heap, Value value) {
                                     : (IrType){.dtype = DTYPE_F64};
 }
 
+static Layout layout_in(const Join *join, const Changes *heap, Value value) {
+    const View *view = view_in(heap, value);
+    return view ? layout_of(join->eval, view) : LAYOUT_ROW_MAJOR;
+}
+
 static const char *describe(const Join *join, const Changes *heap, Value value) {
     Eval *eval = join->eval;
     if (value.kind == VALUE_FLOW)
@@ -116,6 +121,9 @@ static bool admit(Join *join, const Pattern *pattern, const Changes *heap, Value
     if (is_mutable &&
         (origin.may_repeat || !(last && last->object == object && last->side == origin.side)))
         VEC_PUSH(join->eval->arena, pattern->sources, origin);
+    /* The object can change apart from its storage, as by `unsqueeze_` or `detach_`. */
+    if (value.kind == VALUE_TENSOR && !join->in_items)
+        VEC_PUSH(join->eval->arena, pattern->sources, (Origin){value.object, origin.side, false});
     return true;
 }
 
@@ -197,6 +205,7 @@ static Pattern *open(Join *join, const Changes *heap, Value value) {
     pattern->dtype = type.dtype;
     pattern->rank = type.rank;
     pattern->axes = axes;
+    pattern->strides = layout_in(join, heap, value);
     if (form_of(value) != VALUE_FLOAT)
         *(join->in_items ? &join->saw_listed_tensor : &join->saw_tensor) = true;
     return pattern;
@@ -474,7 +483,8 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
     if (type.dtype != pattern->dtype || type.rank != pattern->rank)
         return conflict(join, pattern, value);
     Extent axes[MAX_RANK];
-    bool changed = false;
+    Layout strides = layout_in(join, join->side, value);
+    bool changed = strides > pattern->strides;
     for (int k = 0; k < type.rank; k++) {
         axes[k] = pattern->axes[k];
         if (!extent_widen(join, &axes[k], type.shape[k], ROLE_AXIS))
@@ -484,6 +494,7 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
     if (!changed)
         return pattern;
     Pattern *widened = pattern_copy(join, pattern);
+    widened->strides = strides > pattern->strides ? strides : pattern->strides;
     widened->axes = arena_copy(join->eval->arena, axes, (size_t)type.rank * sizeof(Extent));
     return widened;
 }

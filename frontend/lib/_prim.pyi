@@ -43,6 +43,15 @@ def known(value: _T, /) -> _T:
 def proves(condition: bool, /) -> bool:
     """Whether the condition certainly holds. Never emits an `if`."""
 
+def tries(condition: bool, /) -> bool:
+    """The condition, decided at run time; but False if the model compiles only without that `if`.
+
+    So after False, the caller checks that the condition does not hold.
+    """
+
+def depends_on_data(size: int, /) -> bool:
+    """Whether more than the sizes of the inputs and of the state decide it."""
+
 def in_setup() -> bool:
     """True in `__init__` and at a module's top level, false in an entry point."""
 
@@ -73,7 +82,8 @@ def strides(x: Tensor, /) -> tuple[int, ...] | None:
     """In elements of its storage; None after a reshape that strides cannot describe."""
 
 def has_known_layout(x: Tensor, /) -> bool:
-    """False if the storage is an elementwise result that PyTorch may not make row-major."""
+    """False if PyTorch may not make the storage row-major: that of `x.t() * 2`, or of a strided
+    view that a loop, a condition or the state has passed on."""
 
 # Sources.
 
@@ -133,6 +143,9 @@ def lay_out_like(new: Tensor, x: Tensor, /) -> Tensor:
 
 def may_share(new: Tensor, x: Tensor, /) -> Tensor:
     """`new`, where PyTorch may give a view of `x`. To write one and read the other is an error."""
+
+def guess_copy(x: Tensor, /) -> Tensor | None:
+    """A copy; but None if one of the two will be written, and the other read afterwards."""
 
 def assign(x: Tensor, y: Tensor, /) -> None:
     """Writes `y`, of the same dtype, into the view `x`; `y` is broadcast."""
@@ -215,6 +228,9 @@ def depends_on(y: Tensor, inputs: Sequence[Tensor], /) -> bool:
 
 def grad(y: Tensor, dy: Tensor, inputs: Sequence[Tensor], /) -> list[Any]:
     """The gradient for each input, or None for one that it does not reach."""
+
+def reaches(y: Tensor, inputs: Sequence[Tensor], /) -> list[bool]:
+    """For each input, whether this call has run code through which `y` depends on it."""
 
 def custom(
     values: Sequence[Tensor], inputs: Sequence[Tensor], backward: Callable[..., Sequence[Tensor]], /

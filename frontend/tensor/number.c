@@ -1,6 +1,7 @@
 /* Arithmetic on Python numbers that are known only at run time. An int or a bool is a size, and a
  * float is an f64 tensor of rank 0. */
 #include "formats/tensor.h"
+#include "frontend/eval/module.h"
 #include "frontend/flow/flow.h"
 #include "frontend/tensor/tensor.h"
 
@@ -175,6 +176,11 @@ static Value compare_floats(Eval *eval, AstOperator op, Value a, Value b) {
                        NULL);
 }
 
+static Size is_below(Eval *eval, IrValue *scalar, double limit) {
+    Value magnitude = number_of_float(ir_unary(eval_builder(eval), OP_ABS, scalar));
+    return eval_condition(eval, compare_floats(eval, AST_LT, magnitude, value_float(limit)));
+}
+
 static Value float_binary(Eval *eval, AstOperator op, Value a, Value b);
 
 static Value float_floor(Eval *eval, Value number) {
@@ -249,19 +255,17 @@ static Value bitwise(Eval *eval, AstOperator op, Value a, Value b) {
 static Value integer_power(Eval *eval, Value base, Value exponent) {
     Size times = value_size(eval, exponent);
     if (size_is_constant(times) && times->value >= 0 && times->value <= HIGHEST_POWER) {
-        Size power = eval_size(eval, 1);
+        Value power = value_int(1);
         for (int64_t i = 0; i < times->value; i++)
-            power = size_mul(power, value_size(eval, base));
-        return value_of_size(power);
+            power = number_binary(eval, AST_MUL, power, base);
+        return power;
     }
     flow_prefer_known(eval, times);
     Value power = float_binary(eval, AST_POW, base, exponent);
     if (!flow_decide(eval, size_le(eval_size(eval, 0), times)))
         return power;
-    Value magnitude = number_of_float(ir_unary(eval_builder(eval), OP_ABS, power.ir));
-    flow_check(eval,
-               eval_condition(eval, compare_floats(eval, AST_LE, magnitude, value_float(0x1p53))),
-               "OverflowError", "this power is too large to compute exactly");
+    flow_check(eval, is_below(eval, power.ir, 0x1p53 + 2), "OverflowError",
+               "this power is too large to compute exactly");
     IrValue *whole = ir_unary(eval_builder(eval), OP_ROUND, power.ir);
     return number_item(eval, ir_cast(eval_builder(eval), whole, DTYPE_I64), NULL, NULL);
 }
@@ -293,7 +297,38 @@ static Value operate(Eval *eval, AstOperator op, Value a, Value b) {
     }
 }
 
+/* An int that the model computes may be anything, unlike a size, which memory bounds. */
+static bool is_tame(Size symbol, void *data) {
+    (void)data;
+    const Symbol *bounds = symbol->symbol;
+    if (bounds->lower && bounds->upper)
+        return true;
+    const IrValue *definition = bounds->definition;
+    return bounds->lower && (!definition || !definition->node || definition->node->op != OP_ITEM);
+}
+
+/* Python's ints do not wrap. The same operation on floats tells whether this one would. */
+static void check_for_overflow(Eval *eval, AstOperator op, Value a, Value b) {
+    const Frame *frame = eval->now.frame;
+    if (is_float(a) || is_float(b) || (op != AST_ADD && op != AST_SUB && op != AST_MUL) || !frame ||
+        frame->module->is_library)
+        return;
+    Size sizes[] = {value_size(eval, a), value_size(eval, b)};
+    int wild =
+        !size_each_symbol(sizes[0], is_tame, NULL) + !size_each_symbol(sizes[1], is_tame, NULL);
+    bool are_small = is_small(sizes[0]) && is_small(sizes[1]);
+    if (are_small && wild < (op == AST_MUL ? 1 : 2))
+        return;
+    Op primitive = op == AST_MUL ? OP_MUL : op == AST_ADD ? OP_ADD : OP_SUB;
+    IrValue *estimate = compute(eval, primitive, a, b, DTYPE_F64);
+    /* A sum near sys.maxsize rounds up to 2**63. */
+    double limit = op == AST_MUL ? 0x1p63 : nextafter(0x1p63, INFINITY);
+    flow_check(eval, is_below(eval, estimate, limit), "OverflowError",
+               "this int needs more than 64 bits");
+}
+
 Value number_binary(Eval *eval, AstOperator op, Value a, Value b) {
+    check_for_overflow(eval, op, a, b);
     Value result = operate(eval, op, a, b);
     if (eval->module->sizes.overflowed)
         eval_limit(eval, "this int may overflow 64 bits, or its formula is too complex");
@@ -323,10 +358,8 @@ static Value truncated(Eval *eval, Value number) {
         Size top = size_add(ratio.top, size_times(is_negative, ratio.bottom - 1));
         return value_of_size(size_div(top, eval_size(eval, ratio.bottom)));
     }
-    Value magnitude = number_of_float(ir_unary(eval_builder(eval), OP_ABS, number.ir));
-    flow_check(eval,
-               eval_condition(eval, compare_floats(eval, AST_LT, magnitude, value_float(0x1p63))),
-               "ValueError", "this float cannot be converted to an integer");
+    flow_check(eval, is_below(eval, number.ir, 0x1p63), "ValueError",
+               "this float cannot be converted to an integer");
     return number_item(eval, ir_cast(eval_builder(eval), number.ir, DTYPE_I64), NULL, NULL);
 }
 

@@ -1,7 +1,7 @@
 /* The primitives for sizes, types, sources, views and storage. */
 #include "frontend/builtins/builtins.h"
 #include "frontend/flow/pattern.h"
-#include "frontend/tensor/tensor.h"
+#include "frontend/tensor/gradient.h"
 
 #include <string.h>
 
@@ -94,6 +94,22 @@ static Value known(Eval *eval, const Arguments *arguments) {
 
 static Value proves(Eval *eval, const Arguments *arguments) {
     return value_bool(size_is(eval_condition(eval, arguments->items[0]), 1));
+}
+
+static Value tries(Eval *eval, const Arguments *arguments) {
+    Size condition = eval_condition(eval, arguments->items[0]);
+    return value_bool(flow_try_decide(eval, condition, OPTIONAL_IN_LIBRARY));
+}
+
+static bool is_given_size(Size symbol, void *data) {
+    (void)data;
+    const IrValue *definition = symbol->symbol->definition;
+    return !definition || !definition->node || definition->node->op == OP_LOAD;
+}
+
+static Value depends_on_data(Eval *eval, const Arguments *arguments) {
+    Size size = value_size(eval, arguments->items[0]);
+    return value_bool(!size_each_symbol(size, is_given_size, NULL));
 }
 
 static Value in_setup(Eval *eval, const Arguments *arguments) {
@@ -304,6 +320,8 @@ static const Native functions[] = {
     {"is_known", is_known, 1, 1, 0},
     {"known", known, 1, 1, 0},
     {"proves", proves, 1, 1, 0},
+    {"tries", tries, 1, 1, 0},
+    {"depends_on_data", depends_on_data, 1, 1, 0},
     {"in_setup", in_setup, 0, 0, 0},
     {"minimum", minimum, 2, 2, 0},
     {"maximum", maximum, 2, 2, 0},
@@ -336,6 +354,8 @@ static const Native functions[] = {
 const Native *const prim_tables[] = {functions,
                                      prim_compute_functions,
                                      prim_list_functions,
+                                     prim_watch_functions,
+                                     prim_custom_functions,
                                      prim_gradient_functions,
                                      prim_layout_functions,
                                      NULL};

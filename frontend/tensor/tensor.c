@@ -2,6 +2,7 @@
 #include "frontend/tensor/tensor.h"
 
 #include "frontend/flow/flow.h"
+#include "frontend/tensor/gradient.h"
 
 #include <string.h>
 
@@ -33,13 +34,15 @@ Value tensor_of_view(Eval *eval, const View *view, Object *cls) {
 
 static Value tensor_of(Eval *eval, const View *view) {
     eval_spend(eval, 4);
-    return tensor_of_view(eval, arena_copy(eval->arena, view, sizeof *view), NULL);
+    View *copy = arena_copy(eval->arena, view, sizeof *view);
+    copy->born_at = eval->module->value_count;
+    return tensor_of_view(eval, copy, NULL);
 }
 
 Value tensor_wrap(Eval *eval, IrValue *elements) {
     Object *storage = heap_new(eval, VALUE_STORAGE, NULL);
     storage->contents.payload = (Value){.kind = VALUE_IR, .ir = elements};
-    prim_note_home(eval, elements, storage);
+    watch_note_home(eval, elements, storage);
     return tensor_of(eval, &(View){storage, .type = elements->type});
 }
 
@@ -76,14 +79,11 @@ IrValue *view_read(Eval *eval, const View *view) {
 }
 
 IrValue *tensor_read(Eval *eval, Value tensor) {
-    const View *view = tensor_view(eval, tensor);
-    layout_check_read(eval, view);
-    return view_read(eval, view);
+    return view_read(eval, tensor_view(eval, tensor));
 }
 
 static void view_write(Eval *eval, const View *view, IrValue *elements) {
     eval->tensor_work++;
-    layout_note_write(eval, view);
     for (; view->parent; view = view->parent) {
         const IrType *whole = &view->parent->type;
         if (!view->index) {
@@ -106,8 +106,8 @@ void tensor_write(Eval *eval, Value tensor, IrValue *elements) {
     Value old = view->storage->contents.payload;
     view_write(eval, view, elements);
     if (!eval->now.in_setup && (is_off || view->is_detached))
-        prim_hide_write(eval, view->storage, old.kind == VALUE_IR ? old.ir : elements,
-                        is_off ? NULL : elements);
+        watch_hide_write(eval, view->storage, old.kind == VALUE_IR ? old.ir : elements,
+                         is_off ? NULL : elements);
 }
 
 void tensor_rebind(Eval *eval, Value tensor, Value other) {
@@ -120,7 +120,7 @@ Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const 
     const View *old = tensor_view(eval, tensor);
     View view = {old->storage, old->index ? old->parent : old, NULL,
                  ir_type(old->type.dtype, rank, shape),
-                 old->is_detached || is_without_gradients(eval)};
+                 .is_detached = old->is_detached || is_without_gradients(eval)};
     int count = view.parent->type.rank;
     Size *whole = ARENA_ARRAY(eval->arena, Size, count);
     for (int k = 0; k < count; k++)
@@ -142,7 +142,7 @@ Value tensor_reshape(Eval *eval, Value tensor, int rank, const Size *shape) {
     const View *parent = old->parent && !old->index ? old->parent : old;
     return tensor_of(eval,
                      &(View){old->storage, parent, NULL, ir_type(old->type.dtype, rank, shape),
-                             old->is_detached || is_without_gradients(eval)});
+                             .is_detached = old->is_detached || is_without_gradients(eval)});
 }
 
 Value tensor_detach(Eval *eval, Value tensor) {

@@ -13,6 +13,7 @@ typedef struct View {
     const Size *index;         /* into the parent; NULL for a reshape of it */
     IrType type;
     bool is_detached;
+    int born_at; /* the id of the next IR value, when it was made */
 } View;
 
 /* tensor.c */
@@ -28,7 +29,7 @@ Value tensor_wrap(Eval *eval, IrValue *elements);
 Value tensor_result(Eval *eval, IrValue *elements);
 
 IrValue *tensor_read(Eval *eval, Value tensor);
-IrValue *view_read(Eval *eval, const View *view);               /* without layout_check_read */
+IrValue *view_read(Eval *eval, const View *view);
 void tensor_write(Eval *eval, Value tensor, IrValue *elements); /* of the tensor's own type */
 void tensor_rebind(Eval *eval, Value tensor, Value other);
 
@@ -48,9 +49,11 @@ const char *tensor_describe(Eval *eval, const IrType *type);
 
 /* layout.c: tensors that may or may not share their elements in PyTorch. */
 
+typedef enum { LAYOUT_ROW_MAJOR, LAYOUT_WITH_GAPS, LAYOUT_REORDERED } Layout; /* by rising doubt */
+
+Layout layout_of(Eval *eval, const View *view);
+void layout_mark(Eval *eval, Value tensor, Layout layout);    /* of its storage */
 void layout_inherit(Eval *eval, Value result, Value operand); /* of an elementwise operation */
-void layout_note_write(Eval *eval, const View *view);
-void layout_check_read(Eval *eval, const View *view);
 extern const Native prim_layout_functions[];
 
 /* setup.c: tensors from __init__ and from the top level of modules. */
@@ -78,13 +81,7 @@ Value number_item(Eval *eval, IrValue *x, Size lower, Size upper);
 /* The module `_prim`, which lib/_prim.pyi describes, and helpers for its arguments. */
 
 extern const Native *const prim_tables[]; /* ends in NULL */
-extern const Native prim_compute_functions[], prim_list_functions[], prim_gradient_functions[];
-
-/* Lets gradients tell the tensor that a value was computed for from later copies of it. */
-void prim_note_home(Eval *eval, const IrValue *elements, const Object *storage);
-
-/* Follows a write that autograd must not see. `written` is NULL under `no_grad`. */
-void prim_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *written);
+extern const Native prim_compute_functions[], prim_list_functions[];
 
 DType prim_dtype(Eval *eval, Value name);
 IrType prim_type(Eval *eval, Value shape, DType dtype);

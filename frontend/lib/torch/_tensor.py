@@ -205,9 +205,7 @@ class Tensor(autograd.Differentiable):
         return self
 
     def contiguous(self, memory_format: Any = None) -> Tensor:
-        if not _prim.has_known_layout(self):
-            return _prim.may_share(_prim.copy(self), self)
-        return self if self.is_contiguous() else _prim.copy(self)
+        return _views.contiguous(self)
 
     def cfloat(self) -> Tensor:
         return self.to(_dtype.complex64)
@@ -328,7 +326,7 @@ class Tensor(autograd.Differentiable):
         if _prim.is_tensor(self) and self.requires_grad:
             _prim.set_data(self, value)
         else:
-            self.set_(value)
+            self.set_(value.detach() if value.requires_grad and not _prim.in_setup() else value)
 
     # Operators.
 

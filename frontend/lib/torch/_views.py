@@ -1,6 +1,6 @@
 """Operations whose result shares its elements with the input."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import _prim
@@ -78,11 +78,44 @@ def view(input: Tensor, *shape: Any, size: Any = None) -> Tensor:
     )
 
 
-def _unmatched_cuts(shape: Shape, other: Shape) -> list[int]:
-    """The boundaries between axes, as numbers of elements after them, that `other` may lack."""
-    cuts = [product(shape[k:]) for k in list(range(1, len(shape)))]
-    others = [product(other[k:]) for k in list(range(len(other) + 1))]
-    return [cut for cut in cuts if not any([_prim.proves(cut == place) for place in others])]
+def _cuts(shape: Shape) -> list[int]:
+    """The boundaries of the axes, each as the number of elements after it."""
+    return [product(shape[k:]) for k in list(range(len(shape) + 1))]
+
+
+def _can_view(x: Tensor, shape: Shape) -> bool:
+    """Whether each boundary that `shape` lacks lies within an evenly spaced run of `x`."""
+    sizes, strides = _prim.shape(x), _prim.strides(x)
+    if strides is None:
+        return False
+    fits, cuts, wanted = True, _cuts(sizes), _cuts(shape)
+    for inner in list(range(1, len(sizes))):
+        excused = sizes[inner] == 1
+        for place in wanted:
+            excused |= cuts[inner] == place
+        for outer in list(range(inner))[::-1]:
+            is_even = strides[outer] == strides[inner] * sizes[inner]
+            fits &= excused | is_even | (sizes[outer] == 1)
+            excused |= sizes[outer] != 1
+    return fits
+
+
+def _view_or_copy(view: Tensor, is_view: Callable[[], bool]) -> Tensor:
+    """For a tensor that is a view in PyTorch at no sizes, or at some only, such as a batch of 1."""
+    if _prim.is_known(view.numel()):
+        return _prim.copy(view)
+    copy = _prim.guess_copy(view)
+    if copy is not None:
+        return copy
+    if _prim.tries(is_view()):
+        return view
+    require(
+        not is_view(),
+        "at shape {} this shares memory with its operand, and one of them is changed in place; "
+        "clone() it",
+        list(view.shape),
+    )
+    return _prim.copy(view)
 
 
 def _reshaped(x: Tensor, shape: Shape) -> Tensor:
@@ -90,15 +123,28 @@ def _reshaped(x: Tensor, shape: Shape) -> Tensor:
     result = _prim.reshape(x, shape)
     if _prim.has_known_layout(x) and _prim.strides(result) is not None:
         return result
-    merged = _unmatched_cuts(x.shape, shape)
-    if not merged:
+    wanted = _cuts(shape)
+    if all([any([_prim.proves(a == b) for b in wanted]) for a in _cuts(x.shape)[1:-1]]):
         return result
     if not _prim.has_known_layout(x):
         return _prim.lay_out_like(_prim.may_share(_prim.copy(result), x), x)
-    # Axes that seem to merge may be kept after all, under other names for their sizes.
-    if all([_prim.proves(a != b) for a in merged for b in _unmatched_cuts(shape, x.shape)]):
-        return _prim.copy(result)
-    return _prim.may_share(_prim.copy(result), x)
+    return _view_or_copy(result, lambda: _can_view(x, shape))
+
+
+def _is_row_major(x: Tensor) -> bool:
+    sizes, strides = _prim.shape(x), _prim.strides(x)
+    if strides is None:
+        return False
+    fits = True
+    for size, stride, dense in list(zip(sizes, strides, _cuts(sizes)[1:], strict=True)):
+        fits &= (size == 1) | (stride == dense)
+    return fits
+
+
+def contiguous(x: Tensor) -> Tensor:
+    if not _prim.has_known_layout(x):
+        return _prim.may_share(_prim.copy(x), x)
+    return x if _prim.is_contiguous(x) else _view_or_copy(x, lambda: _is_row_major(x))
 
 
 @op
@@ -181,19 +227,22 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 @op
 def squeeze(input: Tensor, *dims: Any, dim: Any = None) -> Tensor:
     shape = _prim.shape(input)
-    chosen = axes("squeeze", as_ints(dims) or dim, len(shape))
-    kept = []
-    for k, size in enumerate(list(shape)):
-        if k not in chosen or not is_one(size):
-            kept.append(k)
-        if k in chosen and not is_one(size):
-            require(
-                size != 1,
-                "squeeze: dim {} has size 1 in this call, which would change the number of axes; "
-                "give that size as 1 in the inputs",
-                k,
-            )
-    return rearranged(input, kept)
+    given = as_ints(dims) if dims else dim
+    is_empty = isinstance(given, (tuple, list)) and not given
+    chosen = [] if is_empty else axes("squeeze", given, len(shape))
+    open_axes = [k for k in chosen if not is_one(shape[k])]
+    for k in open_axes:
+        if _prim.depends_on_data(shape[k]) and _prim.tries(shape[k] == 1):
+            return squeeze(_prim.conform(input, (*shape[:k], 1, *shape[k + 1 :])), dim=chosen)
+        require(
+            shape[k] != 1,
+            "squeeze: dim {} has size 1 in this call, which would change the number of axes; "
+            "give that size as 1 in the inputs",
+            k,
+        )
+    return rearranged(
+        input, [k for k in list(range(len(shape))) if k not in chosen or k in open_axes]
+    )
 
 
 @op

@@ -27,7 +27,8 @@ def _seed(output: Any, gradient: Any) -> Any:
     return output.new_ones(output.shape)
 
 
-def _gradients(outputs: Any, seeds: Any, inputs: Sequence[Any], create_graph: bool) -> list[Any]:
+def _start(outputs: Any, seeds: Any) -> tuple[Any, Any]:
+    """The one output that the way back starts from, and its gradient."""
     outputs = _as_list(outputs)
     seeds = [None] * len(outputs) if seeds is None else _as_list(seeds)
     if len(seeds) != len(outputs):
@@ -38,6 +39,10 @@ def _gradients(outputs: Any, seeds: Any, inputs: Sequence[Any], create_graph: bo
         with enable_grad():
             output = sum((y * dy.detach()).sum() for y, dy in zip(outputs, seeds))
         seed = _seed(output, None)
+    return output, seed
+
+
+def _gradients(output: Any, seed: Any, inputs: Sequence[Any], create_graph: bool) -> list[Any]:
     with set_grad_enabled(create_graph):
         return _prim.grad(output, seed, inputs)
 
@@ -59,7 +64,7 @@ def grad(
     for index, x in enumerate(inputs):
         if not x.requires_grad:
             raise RuntimeError(f"input {index} of autograd.grad does not require a gradient")
-    gradients = _gradients(outputs, grad_outputs, inputs, create_graph)
+    gradients = _gradients(*_start(outputs, grad_outputs), inputs, create_graph)
     for index, x in enumerate(inputs):
         if gradients[index] is None and materialize_grads:
             gradients[index] = x.new_zeros(x.shape)
@@ -79,19 +84,22 @@ def backward(
     inputs: Any = None,
 ) -> None:
     leaves = [x for x in _prim.watched() if x._keeps_grad] if inputs is None else _as_list(inputs)
-    gradients = _gradients(tensors, grad_tensors, leaves, create_graph)
+    output, seed = _start(tensors, grad_tensors)
+    gradients = _gradients(output, seed, leaves, create_graph)
     if all(gradient is None for gradient in gradients):
         raise RuntimeError("backward: the tensor depends on nothing that requires a gradient")
     with set_grad_enabled(create_graph):
-        for x, gradient in zip(leaves, gradients):
+        for x, gradient, is_reached in zip(leaves, gradients, _prim.reaches(output, leaves)):
             if gradient is None:
                 continue
             if x.grad is None:
                 x.grad = gradient
-            elif create_graph or x._is_retained:
-                x.grad = x.grad + gradient
             else:
-                x.grad.add_(gradient)
+                is_reached |= x._has_grad
+                x.grad = (
+                    x.grad + gradient if create_graph or x._is_retained else x.grad.add_(gradient)
+                )
+            x._has_grad = is_reached
 
 
 def Variable(data: Any, requires_grad: bool = False, volatile: bool = False) -> Any:
@@ -109,9 +117,22 @@ def _refuse_hook(name: str) -> Any:
 class Differentiable:
     """The base class of Tensor."""
 
-    grad: Any = None
+    _has_grad = False  # false where `grad` holds zeros only because a branch was not taken
     _keeps_grad = False  # whether `backward` fills `grad`
     _is_retained = False
+
+    @property
+    def grad(self) -> Any:
+        return vars(self).get("grad")
+
+    @grad.setter
+    def grad(self, gradient: Any) -> None:
+        vars(self)["grad"] = gradient
+        self._has_grad = gradient is not None
+
+    @grad.deleter
+    def grad(self) -> None:
+        self.grad = None
 
     @property
     def requires_grad(self: Any) -> bool:
@@ -124,6 +145,10 @@ class Differentiable:
         if wanted and not self._keeps_grad:
             if not self.is_floating_point():
                 raise RuntimeError(f"a tensor of type {self.dtype} cannot require a gradient")
+            if type(self).__name__ != "Parameter" and self.requires_grad:
+                # It is no leaf, but may now be asked about.
+                _prim.watch(self, False)
+                return
             _prim.watch(self, True)
         if self._keeps_grad and not wanted:
             _prim.unwatch(self)

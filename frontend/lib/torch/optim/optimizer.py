@@ -39,8 +39,10 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         for group in self.param_groups:
             for parameter in group["params"]:
-                if parameter.grad is not None:
-                    parameter.grad = None if set_to_none else torch.zeros_like(parameter)
+                if set_to_none and parameter.grad is not None:
+                    parameter.grad = None
+                elif parameter.grad is not None:
+                    parameter.grad.detach().zero_()
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         with torch.enable_grad():
@@ -48,7 +50,7 @@ class Optimizer:
         with torch.no_grad():
             for group in self.param_groups:
                 for parameter in group["params"]:
-                    if parameter.grad is not None:
+                    if parameter.grad is not None and parameter._has_grad:
                         gradient = -parameter.grad if group["maximize"] else parameter.grad
                         self._update(parameter, gradient, self.state[parameter], group)
         return loss

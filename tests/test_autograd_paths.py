@@ -1,0 +1,148 @@
+"""A gradient takes the paths that it takes in PyTorch, or else is refused."""
+
+import pytest
+
+WINDOWS = """
+def train(x):
+    w = x[0].clone().requires_grad_()
+    optimiser = torch.optim.SGD([w], lr=0.1)
+    h, loss = x[0] * 0, 0
+    for t, frame in enumerate(x):
+        h = (h * w + frame).tanh()
+        loss = loss + h.sum()
+        if t % 2 == 1:
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            h, loss = h.detach(), 0
+    return w
+"""
+
+STATEFUL = """
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell, self.h = nn.GRUCell(3, 3), None
+
+    def forward(self, x):
+        self.h = self.cell(x.requires_grad_(), self.h)
+        return torch.autograd.grad(self.h.sum(), x, retain_graph=True)
+
+    def learn(self, x):
+        self.h = self.cell(x, self.h)
+        self.h.sum().backward(retain_graph=True)
+"""
+
+
+def test_windows_within_one_loop(harness):
+    harness.check("train", "x=f32[7,3]", WINDOWS, engines=["vm"])
+    harness.check_error("train", "x=f32[T,3]", "model.py:12", "earlier steps", source=WINDOWS)
+
+
+def test_a_gradient_for_what_a_loop_carries_stays_in_its_step(harness):
+    source = """
+    def leapfrog(x):
+        q, p = x.requires_grad_()[0].exp(), x[1].exp()
+        for frame in x:
+            p = p - 0.1 * torch.autograd.grad((q * p).sin().sum(), q, create_graph=True)[0]
+            q = q + 0.1 * p * frame
+        return q, p
+    """
+    harness.check("leapfrog", "x=f32[T,3]", source, engines=["vm"])
+
+
+@pytest.mark.parametrize("cut", ["h.detach() if h.requires_grad else h", "Variable(h)"])
+def test_a_loop_makes_its_state_require_a_gradient(harness, cut):
+    source = f"""
+    from torch.autograd import Variable
+
+    def f(x, w):
+        h, _ = x[0], w.requires_grad_()
+        for frame in x:
+            h = (({cut}) * w + frame).tanh()
+        return torch.autograd.grad(h.sum(), w)
+    """
+    harness.check("f", "x=f32[T,3], w=f32[3]", source, engines=["vm"])
+
+
+def test_a_gradient_may_not_flow_into_an_earlier_call(harness):
+    harness.check("Net()", "f32[B,3]", STATEFUL, calls=3, engines=["vm"])
+    fragments = ["model.py:13", "state 'h'", "earlier call"]
+    harness.check_error("Net()", "f32[B,3]", *fragments, source=STATEFUL, method="learn")
+
+
+def test_an_optimiser_leaves_alone_what_a_call_did_not_use(harness):
+    source = """
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = nn.ModuleList([nn.Linear(3, 3) for _ in range(4)])
+            self.optimiser = torch.optim.SGD(self.parameters(), 0.1, 0.9, weight_decay=0.1)
+
+        def forward(self, x):
+            self.optimiser.zero_grad()
+            h = self.layers[0](x[0]) if x.sum() > 0 else x[0]
+            for frame in x:
+                h = self.layers[1](h + frame).tanh()
+                if frame.max() > 1.5:
+                    h = self.layers[2](h)
+            for _ in x[4:]:
+                h = self.layers[3](h)
+            h.square().mean().backward()
+            self.optimiser.step()
+            return list(self.parameters())
+    """
+    sizes = [{"T": 3}, {"T": 6}]
+    harness.check("Net()", "f32[T,3]", source, sizes=sizes, calls=6, engines=["so", "vm"])
+
+
+def test_what_is_a_leaf(harness):
+    source = """
+    def f(x):
+        early = x[0]
+        x.requires_grad_()
+        inner, constant = (x * 2).requires_grad_(), torch.zeros_like(x)
+        constant.data = x.sin()
+        (inner.sin() * early * constant).sum().backward()
+        return x.grad, inner.is_leaf
+    """
+    harness.check("f", "x=f32[T,3]", source, engines=["vm"])
+
+
+def test_retain_grad_on_a_view_that_was_used(harness):
+    source = """
+    def f(x):
+        row = (x.requires_grad_() * 2)[0]
+        loss = row.sin().sum()
+        row.retain_grad()
+        (loss + row.sum()).backward()
+        return row.grad
+    """
+    harness.check_error("f", "x=f32[T,3]", "model.py:6", "before its retain_grad", source=source)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = x.tanh(); y.data.mul_(2)",
+        "z = x * 2; y = z * z; z.data.add_(1)",
+        "z = x * 2; y = z[0].sin(); z.data = z.data + 1",
+    ],
+)
+def test_numbers_that_the_way_back_needs_may_not_change(harness, body):
+    source = f"def f(x):\n x.requires_grad_()\n {body}\n return torch.autograd.grad(y.sum(), x)"
+    fragments = ["model.py:4", "a later gradient needs"]
+    options = {"source": source, "sizes": {"T": 4}, "engines": ["vm"]}
+    harness.check_error("f", "x=f32[T,3]", *fragments, **options)
+
+
+def test_a_mask_may_be_applied_again(harness):
+    source = """
+    def f(x, w):
+        h, mask = x[0], w.requires_grad_() > 0
+        for t in range(3):
+            w.data *= mask
+            h = (h @ w + x[t]).tanh()
+        return torch.autograd.grad(h.sum(), w)
+    """
+    harness.check("f", "x=f32[T,3], w=f32[3,3]", source, engines=["vm"])
