@@ -21,6 +21,7 @@ typedef struct {
     int batch_rank, row_rank;
     Value backwards;
     Value row_count, panel_count, column_count;
+    int64_t row_factor;                           /* the count is a multiple of this */
     Value left_first, packed_first, result_first; /* of the current batch */
     Tile tile; /* what all tiles share; the loops fill in the rest */
 } Matmul;
@@ -247,6 +248,10 @@ static void emit_by_row_count(const Matmul *m, int least) {
         emit_row_blocks(m);
         return;
     }
+    if (least % m->row_factor != 0) {
+        emit_by_row_count(m, least + 1);
+        return;
+    }
     Branch is_least = emit_if(m->e, emit_equal(m->e, m->row_count, emit_int(m->e, least)));
     emit_one_tile_high(m, least);
     emit_else(m->e, &is_least);
@@ -295,6 +300,11 @@ static void describe(Matmul *m, const PlanStatement *statement) {
     tile->panel_stride =
         emit_times(e, product_of(e, tile->depth, tile->depth_rank), tile->packed_width);
     m->row_count = product_of(e, m->left->shape + m->batch_rank, m->row_rank);
+    m->row_factor = 1;
+    for (int axis = m->batch_rank; axis < last; axis++) {
+        int64_t factor = lower_known_factor(left->shape[axis]);
+        m->row_factor = factor > m->row_factor ? factor : m->row_factor;
+    }
     m->column_count = m->result->shape[last];
     m->panel_count =
         emit_div(e, emit_plus(e, m->column_count, tile->width - 1), emit_int(e, tile->width));

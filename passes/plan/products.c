@@ -61,8 +61,12 @@ static void merge_axes(PlanStatement *product) {
 /* Weights that outgrow a cache are swept to and fro, so that each step starts with what the last
  * one left there. */
 static Size sweep_direction(const Planner *planner, const IrNode *node) {
+    enum { CACHED_BYTES = 1 << 14 };
     const IrNode *loop = node->parent->owner;
-    if (!loop || loop->op != OP_LOOP || ir_defining_block(ir_operand(node, 1)) == node->parent)
+    const IrValue *weights = ir_operand(node, 1);
+    double count = plan_estimate(ir_element_count(planner->pool, &weights->type));
+    if (!loop || loop->op != OP_LOOP || ir_defining_block(weights) == node->parent ||
+        count * dtype_bytes(weights->type.dtype) <= CACHED_BYTES)
         return size_constant(planner->pool, 0);
     return size_mod(ir_loop_index(loop), size_constant(planner->pool, 2));
 }
