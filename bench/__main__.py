@@ -13,7 +13,7 @@ import torch
 
 from bench import ROOT, cases, report
 from bench.cases import Case
-from bench.machine import Machine
+from bench.machine import build_probe, measure_machine
 from bench.measure import measure, measure_startup
 from bench.operators import OPERATORS
 
@@ -62,7 +62,8 @@ def main() -> None:
     torch.set_flush_denormal(True)
     charted = []
     with tempfile.TemporaryDirectory() as folder:
-        machine = Machine(Path(folder))
+        probe = build_probe(Path(folder))
+        machine = measure_machine(probe)
         text = section("The machine", report.machine_text(machine))
         for title, suite in SUITES.items():
             picked = chosen(title, suite, arguments.only)
@@ -70,7 +71,7 @@ def main() -> None:
                 text += section(title, report.suite_table(rows, machine))
             charted += rows if title in CHARTED else []
         picked = chosen(STARTUP, cases.STARTUP, arguments.only)
-        if startups := [measure_startup(case, machine) for case in picked]:
+        if startups := [measure_startup(case, probe) for case in picked]:
             text += section(STARTUP, report.startup_table(startups))
     if charted:
         chart = ROOT / ("docs" if arguments.publish else "build") / "performance.png"

@@ -44,15 +44,14 @@ def recurrent(kind: str, steps: int, batch: int, width: int, target: float | Non
         "nn.GRU": (f"FromZeros(nn.GRU({width}, {width}))", "", 3, 3),
     }[kind]
     square = width * width
+    reread = for_state + (for_input if steps == 1 else 0)  # no other step shares the input weights
     return Case(
         f"{kind} {steps},{batch},{width}",
         model,
         f"x=f32[T,B,{width}]{more_inputs}",
         {"T": steps, "B": batch},
         target,
-        work=Work(
-            2 * steps * batch * (for_input + for_state) * square, 4 * for_state * square, steps
-        ),
+        work=Work(2 * steps * batch * (for_input + for_state) * square, 4 * reread * square, steps),
         has_loop=not kind.startswith("nn."),
     )
 

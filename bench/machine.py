@@ -28,29 +28,32 @@ def data_caches() -> dict[str, int]:
     return caches
 
 
+def processor_name() -> str:
+    """With the family and the vectors, since a virtual machine gives out a vague name."""
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    if "cpu family" not in facts:
+        return platform.machine()
+    flags = facts["flags"].split()
+    vectors = "AVX-512" if "avx512f" in flags else "AVX2" if "avx2" in flags else "SSE"
+    return f"{facts['model name']} (family {facts['cpu family']}, {vectors})"
+
+
+def build_probe(folder: Path) -> Path:
+    probe = folder / "probe"
+    flags = ["-O2", "-march=native", "-ffp-contract=fast", f"-I{ROOT / 'include'}"]
+    subprocess.run(["cc", *flags, ROOT / "bench" / "probe.c", "-o", probe, "-ldl"], check=True)
+    return probe
+
+
+def ask(probe: Path, *arguments: object) -> float:
+    return float(subprocess.check_output([probe, *map(str, arguments)]))
+
+
+@dataclass
 class Machine:
-    def __init__(self, folder: Path) -> None:
-        self._probe = folder / "probe"
-        flags = ["-O2", "-march=native", "-ffp-contract=fast", f"-I{ROOT / 'include'}"]
-        source = ROOT / "bench" / "probe.c"
-        subprocess.run(["cc", *flags, source, "-o", self._probe, "-ldl"], check=True)
-        named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        self.name = named[1] if named else platform.machine()
-        self.peak = self._ask("peak")
-        self.levels = []
-        inner = 0
-        for name, capacity in data_caches().items():
-            # Well past the cache inside it, and well within its own, which others may share.
-            working_set = min(capacity // 2, 8 * inner or capacity)
-            self.levels.append(Level(name, capacity, self._ask("read", working_set)))
-            inner = capacity
-        self.levels.append(Level("memory", float("inf"), self._ask("read", MEMORY_PROBE_BYTES)))
-
-    def _ask(self, *arguments: object) -> float:
-        return float(subprocess.check_output([self._probe, *map(str, arguments)]))
-
-    def load_milliseconds(self, library: Path) -> float:
-        return min(self._ask("load", library) for _ in range(3))
+    name: str
+    peak: float  # GFLOP/s
+    levels: list[Level]
 
     def limit(self, work: Work, threads: int) -> tuple[str, float]:
         """What binds the work, and the microseconds that this alone takes.
@@ -65,3 +68,15 @@ class Machine:
                 nearer, farthest = level.capacity, level.name
         computing = work.flops / threads / self.peak
         return ("FMA", computing / 1e3) if computing >= reading else (farthest, reading / 1e3)
+
+
+def measure_machine(probe: Path) -> Machine:
+    levels = []
+    inner = 0
+    for name, capacity in data_caches().items():
+        # Well past the cache inside it, and well within its own, which others may share.
+        working_set = min(capacity // 2, 8 * inner or capacity)
+        levels.append(Level(name, capacity, ask(probe, "read", working_set)))
+        inner = capacity
+    levels.append(Level("memory", float("inf"), ask(probe, "read", MEMORY_PROBE_BYTES)))
+    return Machine(processor_name(), ask(probe, "peak"), levels)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 
-from bench import contenders
 from bench.cases import Case
 from bench.contenders import Compiled, Contender, model_options, rnnc
-from bench.machine import Machine
+from bench.machine import ask
+from bench.peers import PEERS
 from bench.problem import Problem
 
 OURS, PLAIN = "rnnc", "plain rnnc"
@@ -65,7 +65,7 @@ def line_up(row: Row, problem: Problem) -> dict[str, Contender]:
     ready = {name: check(row, problem, name, Compiled(problem, b)) for name, b in builds.items()}
     for name in case.peers:
         try:
-            ready[name] = check(row, problem, name, contenders.PEERS[name](problem))
+            ready[name] = check(row, problem, name, PEERS[name](problem))
         except Exception as fault:
             last_line = str(fault).strip().rpartition("\n")[2]
             row.excuses[name] = last_line.replace(f"{problem.folder}/", "")[:160]
@@ -106,7 +106,7 @@ def least_milliseconds(action: Callable[[], object]) -> float:
     return min(times) * 1e3
 
 
-def measure_startup(case: Case, machine: Machine) -> Startup:
+def measure_startup(case: Case, probe: Path) -> Startup:
     """Whole commands, from the start of the process to its end."""
     with tempfile.TemporaryDirectory() as folder:
         problem = Problem(case, Path(folder))
@@ -116,4 +116,5 @@ def measure_startup(case: Case, machine: Machine) -> Startup:
         jit_ms = least_milliseconds(lambda: rnnc("run", *options, "--data", problem.input_file))
         weight_bytes = sum(4 * parameter.numel() for parameter in problem.module.parameters())
         code_bytes = library.stat().st_size - weight_bytes
-        return Startup(case, compile_ms, jit_ms, machine.load_milliseconds(library), code_bytes)
+        load_ms = min(ask(probe, "load", library) for _ in range(3))
+        return Startup(case, compile_ms, jit_ms, load_ms, code_bytes)

@@ -5,12 +5,10 @@ import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from bench.cases import PEERS
-from bench.contenders import VERSIONS
 from bench.machine import Machine
 from bench.measure import EARLY_STEPS, OURS, PLAIN, Row, Startup
+from bench.peers import versions
 
 
 def table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
@@ -82,14 +80,14 @@ def suite_table(rows: Sequence[Row], machine: Machine) -> str:
 
 
 def machine_text(machine: Machine) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
+    peers = ", ".join(f"{name} {version}" for name, version in versions().items())
     names = [
         level.name + (f", {level.capacity / 1024:,.0f} KB" if level.name != "memory" else "")
         for level in machine.levels
     ]
     rates = [f"{level.bandwidth:.0f} GB/s" for level in machine.levels]
     limits = table(["FMA peak", *names], [[f"{machine.peak:.0f} GFLOP/s", *rates]])
-    return f"{machine.name}; {versions}. The limits of one core:\n\n{limits}"
+    return f"{machine.name}; {peers}. The limits of one core:\n\n{limits}"
 
 
 def startup_table(rows: Sequence[Startup]) -> str:
@@ -99,6 +97,8 @@ def startup_table(rows: Sequence[Startup]) -> str:
 
 
 def draw_chart(rows: Sequence[Row], path: Path) -> None:
+    from matplotlib.figure import Figure
+
     rows = [row for row in reversed(rows) if row.speed_up()]
     chart = Figure(figsize=(8, 1.2 + 0.27 * len(rows)), layout="constrained")
     axes = chart.subplots()

@@ -10,7 +10,8 @@ import onnxruntime
 import torch
 from safetensors.torch import save_file
 
-from bench.contenders import Peer, rnnc
+from bench.contenders import rnnc
+from bench.peers import Peer
 
 DATA = Path(str(importlib.metadata.distribution("silero-vad").locate_file("silero_vad/data")))
 ROUNDS, SECONDS = 5, 0.3
