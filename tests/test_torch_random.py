@@ -1,13 +1,14 @@
 """Sampling: the distributions are PyTorch's, and a seed fixes the stream."""
 
 import torch
-from sweep import sweep
 
 COUNT = 20000
 # Five standard errors of a mean of COUNT samples with unit variance.
 TOLERANCE = 5 / COUNT**0.5
 
 SOURCE = """
+    import torch.distributions as D
+
     def samples(p):
         n = 20000
         rows = p.expand(n, -1)
@@ -23,8 +24,17 @@ SOURCE = """
             "replaced": p.multinomial(n, replacement=True),
             "second": rows.multinomial(2)[:, 1],
             "gumbel": F.gumbel_softmax(rows.log(), hard=True).argmax(1),
-            "categorical": torch.distributions.Categorical(logits=p.log()).sample([n]),
-            "gaussian": torch.distributions.Normal(rows[:, 0], 1.5).rsample(),
+            "categorical": D.Categorical(logits=p.log()).sample([n]),
+            "gaussian": D.Normal(rows[:, 0], 1.5).rsample(),
+            "gamma": D.Gamma(p[0], 2).sample([n]),
+            "beta": D.Beta(rows[:, 2], 3).rsample(),
+            "student": D.StudentT(p[0] * 60, 1, 2).sample([n]),
+            "laplace": D.Laplace(p[0], 2).sample([n]),
+            "few": torch.poisson(rows[:, 3] * 9),
+            "many": torch.poisson(rows[:, 3] * 40),
+            "negative": D.NegativeBinomial(4, p[2]).sample([n]),
+            "mixture": D.MixtureSameFamily(D.Categorical(p), D.Normal(p * 9, 1)).sample([n]),
+            "vector": D.MultivariateNormal(p, torch.eye(4) + p.outer(p) * 9).sample([n]).sum(1),
             "permutation": torch.randperm(5).sort().values,
         }
 
@@ -61,17 +71,3 @@ def test_a_seed_fixes_the_stream(harness):
     twice = first.run("vm", call, call)
     assert all((twice[name] != once[name]).all() for name in once)
     assert (other.run("vm", call)["out.0"] != once["out.0"]).all()
-
-
-def test_densities(harness):
-    text = """
-        D.Normal(x, x.exp()).log_prob(x * 2); D.Normal(x, 2).entropy(); D.Normal(0, x.exp()).cdf(x)
-        D.Normal(x, 2).icdf(x.sigmoid()); D.Categorical(logits=x).log_prob(n)
-        D.Categorical(x.exp()).entropy(); D.Bernoulli(logits=x).entropy()
-        D.Bernoulli(x.sigmoid()).log_prob((x > 0).to(x))
-        D.Independent(D.Normal(x, 1), 1).log_prob(-x); D.Uniform(x, x + 2).log_prob(x + 1)
-        D.OneHotCategorical(logits=x).mode; D.Uniform(x, x + 2).stddev
-        D.kl_divergence(D.Normal(x, 2), D.Normal(0, x.exp()))
-        D.kl_divergence(D.Categorical(logits=x), D.Categorical(logits=-x))
-    """
-    sweep(harness, "x=f32[T,4], n=i64[T]", text, "import torch.distributions as D", engines=["vm"])

@@ -193,6 +193,26 @@ def lgamma(input: Tensor) -> Tensor:
 
 
 @real_op
+def digamma(input: Tensor) -> Tensor:
+    # The derivative of what lgamma computes.
+    x = input.double()
+    reflected = x < 0.5
+    z = where(reflected, 1 - x, x)
+    shift = sum([1 / (z + k) for k in list(range(10))])
+    z = z + 10
+    w = 1 / (z * z)
+    series = w * (1 / 12 - w * (1 / 120 - w * (1 / 252 - w * (1 / 240 - w * (1 / 132)))))
+    right = log(z) - 0.5 / z - series - shift
+    left = right - PI / tan(PI * where(reflected, x - x.round(), 0.5))
+    return where(x == 0, -1 / x, where(reflected, where(x == x.round(), NAN, left), right))
+
+
+@real_op
+def ndtr(input: Tensor) -> Tensor:
+    return 0.5 * erfc(input * -(0.5**0.5))
+
+
+@real_op
 def sinc(input: Tensor) -> Tensor:
     angle = PI * where(input == 0, 1, input)
     return where(input == 0, 1, sin(angle) / angle)

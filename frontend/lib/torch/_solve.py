@@ -50,6 +50,40 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     return _solve("solve", A, B[..., None])[..., 0] if vectors else _solve("solve", A, B)
 
 
+def solve_triangular(
+    A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
+    if not left:
+        return solve_triangular(A.mT, B.mT, upper=not upper, unitriangular=unitriangular).mT
+    a = A.triu() if upper else A.tril()
+    if unitriangular:
+        a = a.masked_fill(eye(_order("solve_triangular", A), dtype=bool), 1)
+    return _solve("solve_triangular", a, B)
+
+
+@op
+def cholesky(input: Tensor, upper: bool = False) -> Tensor:
+    n = _order("cholesky", input)
+    # One triangle is read, but as in PyTorch the gradient is shared between the two.
+    x = widen(input.mT if upper else input)
+    symmetric = (x + x.mT) / 2
+    rest = symmetric + (x.tril() + x.tril(-1).mT - symmetric).detach()
+    index, factor = arange(n), rest.new_zeros(rest.shape)
+    for k in range(n):
+        column = rest.narrow(-1, k, 1)
+        column = where(index[:, None] >= k, column / column.narrow(-2, k, 1).sqrt(), 0)
+        factor, rest = where(index == k, column, factor), rest - column * column.mT
+    is_definite = (factor.diagonal(0, -2, -1) > 0).all().item()
+    require(is_definite, "cholesky: a matrix is not positive definite")
+    return as_tensor_of(factor.mT if upper else factor, input.dtype)
+
+
+@op
+def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
+    lower = input2.mT if upper else input2
+    return solve_triangular(lower.mT, solve_triangular(lower, input, upper=False), upper=True)
+
+
 @op
 def inverse(input: Tensor) -> Tensor:
     return _solve("inverse", input, eye(_order("inverse", input), dtype=input.dtype))
