@@ -18,15 +18,8 @@ def weight_norm(module: Module, name: str = "weight", dim: int | None = 0) -> Mo
     return module
 
 
-def _remove(module: Module, name: str, *suffixes: str) -> Module:
-    settle(module, name, getattr(module, name))
-    for suffix in suffixes:
-        delattr(module, name + suffix)
-    return module
-
-
 def remove_weight_norm(module: Module, name: str = "weight") -> Module:
-    return _remove(module, name, "_g", "_v")
+    return settle(module, name, getattr(module, name), "_g", "_v")
 
 
 class _OlderSpectralNorm(_SpectralNorm):
@@ -56,4 +49,4 @@ def spectral_norm(
 
 
 def remove_spectral_norm(module: Module, name: str = "weight") -> Module:
-    return _remove(module, name, "_orig", "_u", "_v")
+    return settle(module, name, getattr(module, name), "_orig", "_u", "_v")

@@ -1,5 +1,6 @@
 """Weights that are computed from other tensors on each use."""
 
+import contextlib
 from typing import Any
 
 from ..._tensor import Tensor
@@ -58,17 +59,24 @@ def remove_parametrizations(
     module: Module, tensor_name: str, leave_parametrized: bool = True
 ) -> Module:
     chain = module.parametrizations.pop(tensor_name)
-    settle(module, tensor_name, chain() if leave_parametrized else chain.original)
-    return module
+    return settle(module, tensor_name, chain() if leave_parametrized else chain.original)
+
+
+def cached() -> Any:
+    """Equal computations are merged anyway."""
+    return contextlib.nullcontext()
 
 
 def derive(module: Module, name: str, compute: Any) -> None:
     """Replaces an attribute by `compute(module)`, which folds to a constant where it can."""
     delattr(module, name)
-    module._derived[name] = compute
+    module._rnnc_derived[name] = compute
 
 
-def settle(module: Module, name: str, value: Tensor) -> None:
-    """Makes a derived attribute a parameter again."""
-    del module._derived[name]
+def settle(module: Module, name: str, value: Tensor, *suffixes: str) -> Module:
+    """Makes a derived attribute a parameter again, and drops the tensors that were beside it."""
+    del module._rnnc_derived[name]
     setattr(module, name, Parameter(value.data))
+    for suffix in suffixes:
+        delattr(module, name + suffix)
+    return module
