@@ -87,3 +87,33 @@ def test_lazy_layers(harness, dry_run):
 
 def test_a_lazy_layer_needs_a_size(harness):
     harness.check_error("nn.LazyLinear(2)", "f32[T,3]", "LazyLinear has no size yet")
+
+
+RESONATOR = """
+    class Resonator(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.gain = self.same = nn.Parameter(torch.randn(4, 3, dtype=torch.cfloat))
+            self.register_buffer("pole", torch.polar(torch.rand(4), torch.rand(4)))
+            self.state = torch.zeros(4, dtype=torch.cfloat)
+
+        def forward(self, x):
+            for step in x:
+                self.state = self.pole * self.state + self.same @ step.to(self.gain.dtype)
+            return torch.view_as_real(self.state)
+"""
+
+
+def test_complex_weights(harness, engine):
+    def save(module, folder):
+        torch.save(module.state_dict(), folder / "net.pt")
+        return [folder / "model.py", "--model", "Resonator()", "--weights", folder / "net.pt"]
+
+    model, x = harness.model("Resonator()", "f32[T,3]", RESONATOR, save=save), torch.randn(5, 3)
+    actual = model.run(engine, {"x": x}, {"x": x})["out"]
+    torch.testing.assert_close(actual, [model.twin(x), model.twin(x)][1])
+
+
+def test_complex_weights_cannot_be_trained(harness):
+    model = "lambda x, net=Resonator(): torch.optim.SGD(net.parameters(), 0.1).step()"
+    harness.check_error(model, "f32[3]", "complex Parameter", source=RESONATOR)

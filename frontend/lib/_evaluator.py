@@ -61,7 +61,9 @@ class Globals:
 
 def weights_of(model: Any) -> dict[str, Any]:
     """The model's own tensor objects, by their keys in a weight file."""
-    return dict(model.state_dict(keep_vars=True))
+    from torch._loading import stored_tensors
+
+    return stored_tensors(model)
 
 
 def places_in(model: Any) -> list[tuple[str, Any]]:

@@ -2,7 +2,21 @@
 
 from typing import Any
 
+from ._complex import view_as_complex
+from ._join import stack
+from ._tensor import Tensor
 from .nn.modules.module import Module
+
+
+def stored_tensors(model: Module) -> dict[str, Tensor]:
+    """What the weight file fills, by key. A complex tensor becomes a view of the saved pairs."""
+    tensors = dict(model.state_dict(keep_vars=True))
+    pairs: dict[int, Tensor] = {}
+    for z in tensors.values():
+        if isinstance(z, Tensor) and z.dtype.is_complex and id(z) not in pairs:
+            pairs[id(z)] = stack([z.real, z.imag], -1)
+            z.set_(view_as_complex(pairs[id(z)]))
+    return {key: pairs.get(id(value), value) for key, value in tensors.items()}
 
 
 def _is_unsized(module: Module) -> bool:
@@ -33,7 +47,10 @@ def newer_key(key: str) -> str:
 
 def _has_own_loading(module: Any) -> bool:
     overrides = type(module)._load_from_state_dict is not Module._load_from_state_dict
-    return overrides or len(module._before_load) + len(module._after_load) > 0
+    return (
+        overrides
+        or len(module._load_state_dict_pre_hooks) + len(module._load_state_dict_post_hooks) > 0
+    )
 
 
 def run_hooks(model: Module) -> None:

@@ -6,16 +6,35 @@ from typing import Any
 import _prim
 
 from .._creation import empty
-from .._tensor import Tensor
+from .._tensor import ComplexTensor, Tensor
 
 
 class Parameter(Tensor):
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
         if data is not None and data.dtype.is_complex:
-            _prim.unsupported("a complex Parameter is not supported")
+            return _ComplexParameter(data, requires_grad)
         result = _prim.alias(empty(0) if data is None else data, cls)
         result.requires_grad = requires_grad
         return result
+
+
+class _ComplexParameter(ComplexTensor, Parameter):
+    """It loads and computes like any other, but cannot be trained."""
+
+    requires_grad = False  # a plain attribute, in place of the property
+
+    def __new__(cls, data: Tensor, requires_grad: bool) -> Any:
+        result = object.__new__(cls)
+        result.requires_grad = requires_grad
+        return result.set_(data)
+
+    def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
+        pass
+
+    @property
+    def grad(self) -> Any:
+        if self.requires_grad:
+            _prim.unsupported("the gradient of a complex Parameter is not supported")
 
 
 class Buffer(Tensor):

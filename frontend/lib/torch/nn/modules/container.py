@@ -9,63 +9,75 @@ from ..._tensor import Tensor
 from ..parameter import Parameter
 from .module import Module
 
+# The helpers are functions, since a subclass may use any name that PyTorch leaves free.
+
+
+def _keys(container: _Container) -> list[str]:
+    kind = Parameter if isinstance(container, _OfParameters) else Module
+    return [
+        name
+        for name, value in vars(container).items()
+        if isinstance(value, kind) or name in container._rnnc_vacant
+    ]
+
+
+def _items(container: _Container) -> list[Any]:
+    return [getattr(container, key) for key in _keys(container)]
+
+
+def _store(container: _Container, key: str, item: Any) -> None:
+    if isinstance(container, _OfParameters):
+        plain = isinstance(item, Tensor) and not isinstance(item, Parameter)
+        container.register_parameter(key, Parameter(item) if plain else item)
+    else:
+        container.add_module(key, item)
+
+
+def _replace(container: _List, items: list[Any]) -> None:
+    for key in _keys(container):
+        delattr(container, key)
+    for index, item in enumerate(items):
+        _store(container, str(index), item)
+
+
+def _slice(container: Any, part: slice) -> Any:
+    if isinstance(container, Sequential):
+        return type(container)({key: getattr(container, key) for key in _keys(container)[part]})
+    return type(container)(_items(container)[part])
+
 
 class _Container(Module):
     """Keeps its items as attributes, so that the state_dict names them."""
 
-    _kind: type = Module
-
-    @property
-    def _keys(self) -> list[str]:
-        return [
-            name
-            for name, value in vars(self).items()
-            if isinstance(value, self._kind) or name in self._vacant
-        ]
-
-    def _store(self, key: str, item: Any) -> None:
-        self.add_module(key, item)
-
-    def _items(self) -> list[Any]:
-        return [getattr(self, key) for key in self._keys]
-
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(_keys(self))
 
 
 class _List(_Container):
-    def _replace(self, items: list[Any]) -> None:
-        for key in self._keys:
-            delattr(self, key)
-        self.extend(items)
-
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._items())
+        return iter(_items(self))
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(self._items())
+        return reversed(_items(self))
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return self._slice(index)
-        return self._items()[index]
-
-    def _slice(self, part: slice) -> Any:
-        raise NotImplementedError
+            return _slice(self, index)
+        return _items(self)[index]
 
     def __setitem__(self, index: int, item: Any) -> None:
-        self._store(self._keys[index], item)
+        _store(self, _keys(self)[index], item)
 
     def __delitem__(self, index: int | slice) -> None:
-        items = self._items()
+        items = _items(self)
         del items[index]
-        self._replace(items)
+        _replace(self, items)
 
     def __iadd__(self, items: Iterable[Any]) -> Self:
         return self.extend(items)
 
     def append(self, item: Any) -> Self:
-        self._store(str(len(self)), item)
+        _store(self, str(len(self)), item)
         return self
 
     def extend(self, items: Iterable[Any]) -> Self:
@@ -74,9 +86,9 @@ class _List(_Container):
         return self
 
     def insert(self, index: int, item: Any) -> None:
-        items = self._items()
+        items = _items(self)
         items.insert(index, item)
-        self._replace(items)
+        _replace(self, items)
 
     def pop(self, index: int) -> Any:
         item = self[index]
@@ -86,30 +98,30 @@ class _List(_Container):
 
 class _Dict(_Container):
     def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
+        return iter(_keys(self))
 
     def __contains__(self, key: str) -> bool:
-        return key in self._keys
+        return key in _keys(self)
 
     def __getitem__(self, key: str) -> Any:
-        if key not in self._keys:
-            raise KeyError(f"{type(self).__name__} has the keys {self._keys}, but not {key!r}")
+        if key not in _keys(self):
+            raise KeyError(f"{type(self).__name__} has the keys {_keys(self)}, but not {key!r}")
         return getattr(self, key)
 
     def __setitem__(self, key: str, item: Any) -> None:
-        self._store(key, item)
+        _store(self, key, item)
 
     def __delitem__(self, key: str) -> None:
         delattr(self, key)
 
     def keys(self) -> list[str]:
-        return self._keys
+        return _keys(self)
 
     def values(self) -> list[Any]:
-        return self._items()
+        return _items(self)
 
     def items(self) -> list[tuple[str, Any]]:
-        return [(key, getattr(self, key)) for key in self._keys]
+        return [(key, getattr(self, key)) for key in _keys(self)]
 
     def pop(self, key: str) -> Any:
         item = self[key]
@@ -126,11 +138,7 @@ class _Dict(_Container):
 
 
 class _OfParameters(_Container):
-    _kind = Parameter
-
-    def _store(self, key: str, item: Any) -> None:
-        plain = isinstance(item, Tensor) and not isinstance(item, Parameter)
-        self.register_parameter(key, Parameter(item) if plain else item)
+    """Holds parameters where the others hold modules."""
 
 
 class Sequential(_List):
@@ -143,17 +151,14 @@ class Sequential(_List):
             for index, module in enumerate(args):
                 self.add_module(str(index), module)
 
-    def _slice(self, part: slice) -> Sequential:
-        return Sequential({key: getattr(self, key) for key in self._keys[part]})
-
     def __add__(self, other: Sequential) -> Sequential:
         return Sequential(*self, *other)
 
     def __mul__(self, count: int) -> Sequential:
-        return Sequential(*self._items() * count)
+        return Sequential(*_items(self) * count)
 
     def forward(self, input: Any) -> Any:
-        for module in self._items():
+        for module in self:
             input = module(input)
         return input
 
@@ -163,9 +168,6 @@ class ModuleList(_List):
         super().__init__()
         if modules is not None:
             self.extend(modules)
-
-    def _slice(self, part: slice) -> ModuleList:
-        return ModuleList(self._items()[part])
 
     def __add__(self, other: Iterable[Module]) -> ModuleList:
         return ModuleList([*self, *other])
@@ -184,9 +186,6 @@ class ParameterList(_OfParameters, _List):
         if values is not None:
             self.extend(values)
 
-    def _slice(self, part: slice) -> ParameterList:
-        return ParameterList(self._items()[part])
-
 
 class ParameterDict(_OfParameters, _Dict):
     def __init__(self, parameters: Any = None) -> None:
@@ -198,4 +197,4 @@ class ParameterDict(_OfParameters, _Dict):
             self.update(parameters)
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self._keys else default
+        return self[key] if key in _keys(self) else default

@@ -43,7 +43,7 @@ class _ConvNd(Module):
         self.stride = self._each_axis("stride", stride)
         self.padding = padding if isinstance(padding, str) else self._each_axis("padding", padding)
         self.dilation = self._each_axis("dilation", dilation)
-        self.output_padding = (0,) * self._rank
+        self.output_padding = (0,) * type(self)._rank
         self.padding_mode = padding_mode
         outer, inner = (
             (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
@@ -53,7 +53,7 @@ class _ConvNd(Module):
         self.reset_parameters()
 
     def _each_axis(self, name: str, value: Any) -> tuple[int, ...]:
-        return tuple(each_axis(type(self).__name__, name, value, self._rank))
+        return tuple(each_axis(type(self).__name__, name, value, type(self)._rank))
 
     def reset_parameters(self) -> None:
         bound = max(product(self.weight.shape[1:]), 1) ** -0.5
@@ -83,7 +83,7 @@ class _Conv(_ConvNd):
                 F.pad(input, self._reversed_padding_repeated_twice, self.padding_mode),
                 0,
             )
-        conv = getattr(F, f"conv{self._rank}d")
+        conv = getattr(F, f"conv{type(self)._rank}d")
         return conv(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -137,7 +137,7 @@ class _ConvTransposeNd(_ConvNd):
     def _padding_for(self, input: Tensor, output_size: Any) -> list[int]:
         message = type(self).__name__ + ": output_size {} is outside the possible [{}, {}]"
         wanted, extras = as_ints([output_size]), []
-        for k in range(-self._rank, 0):
+        for k in range(-type(self)._rank, 0):
             span = (self.kernel_size[k] - 1) * self.dilation[k] + 1
             least = (input.size(k) - 1) * self.stride[k] + span - 2 * self.padding[k]
             most = least + self.stride[k] - 1
@@ -149,7 +149,7 @@ class _ConvTransposeNd(_ConvNd):
         extras = (
             self.output_padding if output_size is None else self._padding_for(input, output_size)
         )
-        conv = getattr(F, f"conv_transpose{self._rank}d")
+        conv = getattr(F, f"conv_transpose{type(self)._rank}d")
         return conv(
             input,
             self.weight,
@@ -179,7 +179,7 @@ class _LazyConv(LazyModuleMixin):
 
     def __init__(self: Any, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._input_axis = -1 - self._rank
+        self._input_axis = -1 - type(self)._rank
 
     def _saved_width(self: Any, name: str, shape: tuple[int, ...]) -> int | None:
         if name != "weight" or len(shape) < 2:

@@ -61,14 +61,25 @@ class _Members:
         return list(self._found.items())
 
 
+_Hooks = dict[int, Any]
+
+
 class _HookHandle:
-    def __init__(self, hooks: list[Any], hook: Any, prepend: bool) -> None:
-        self._hooks, self._hook = hooks, hook
-        hooks.insert(0 if prepend else len(hooks), hook)
+    def __init__(self, hooks: _Hooks, hook: Any, prepend: bool) -> None:
+        self._hooks, self.id = hooks, id(self)
+        hooks[self.id] = hook
+        for key in list(hooks)[:-1] if prepend else []:
+            hooks[key] = hooks.pop(key)
 
     def remove(self) -> None:
-        if self._hook in self._hooks:
-            self._hooks.remove(self._hook)
+        self._hooks.pop(self.id, None)
+
+
+class _WithKeywords:
+    """Marks a forward hook that also takes the keywords of the call."""
+
+    def __init__(self, hook: Callable[..., Any]) -> None:
+        self.hook = hook
 
 
 def _join(prefix: str, name: str) -> str:
@@ -88,17 +99,17 @@ def _attributes(module: Module, kind: type) -> dict[str, Any]:
 
 def _register(module: Module, name: str, member: Any) -> None:
     if member is None:
-        module._vacant.append(name)
+        module._rnnc_vacant.append(name)
     setattr(module, name, member)
 
 
 def _is_buffer(module: Module, name: str, value: Tensor) -> bool:
-    registered = name in module._persistence or isinstance(value, Buffer)
+    registered = name in module._rnnc_persistence or isinstance(value, Buffer)
     return registered and not isinstance(value, Parameter)
 
 
 def _is_persistent(module: Module, name: str, buffer: Tensor) -> bool:
-    return module._persistence[name] if name in module._persistence else buffer.persistent
+    return module._rnnc_persistence[name] if name in module._rnnc_persistence else buffer.persistent
 
 
 def _saved(module: Module) -> list[tuple[str, Tensor]]:
@@ -118,7 +129,7 @@ def _load(module: Any, state: dict[str, Tensor], prefix: str, keys: Any, errors:
         _load(
             child, {key: state[key] for key in state if key.startswith(inner)}, inner, keys, errors
         )
-    for hook in module._after_load:
+    for hook in list(module._load_state_dict_post_hooks.values()):
         hook(module, keys)
 
 
@@ -148,37 +159,42 @@ def _convert(tensors: Iterable[Tensor], dtype: _dtype.dtype) -> None:
 
 
 class Module:
-    # A subclass may use any name that PyTorch leaves free, so the helpers are functions.
+    # A subclass may use any name that PyTorch leaves free, so the helpers are functions, and an
+    # attribute has either PyTorch's own name or the prefix `_rnnc_`.
 
     forward: Callable[..., Any]
     _version = 1
 
     def __init__(self) -> None:
         self.training = True
-        self._persistence: dict[str, bool] = {}  # by the name of each buffer
-        self._vacant: list[str] = []  # children and parameters that were registered as None
-        self._derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
-        self._before_forward: list[Callable[..., Any]] = []
-        self._after_forward: list[Callable[..., Any]] = []
-        self._after_state_dict: list[Callable[..., Any]] = []
-        self._before_load: list[Callable[..., Any]] = []
-        self._after_load: list[Callable[..., Any]] = []
+        self._rnnc_persistence: dict[str, bool] = {}  # by the name of each buffer
+        self._rnnc_vacant: list[str] = []  # children and parameters that were registered as None
+        self._rnnc_derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
+        self._forward_pre_hooks: _Hooks = {}
+        self._forward_hooks: _Hooks = {}
+        self._state_dict_hooks: _Hooks = {}
+        self._load_state_dict_pre_hooks: _Hooks = {}
+        self._load_state_dict_post_hooks: _Hooks = {}
 
     def __getattr__(self, name: str) -> Any:
-        if "_derived" not in vars(self):
+        if "_rnnc_derived" not in vars(self):
             raise AttributeError(f"{type(self).__name__}.__init__ must call super().__init__()")
-        if name in self._derived:
-            return self._derived[name](self)
+        if name in self._rnnc_derived:
+            return self._rnnc_derived[name](self)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        for hook in self._before_forward:
-            changed = hook(self, args)
-            if changed is not None:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        for hook in list(self._forward_pre_hooks.values()):
+            if isinstance(hook, _WithKeywords):
+                args, kwargs = hook.hook(self, args, kwargs) or (args, kwargs)
+            elif (changed := hook(self, args)) is not None:
                 args = changed if isinstance(changed, tuple) else (changed,)
         result = self.forward(*args, **kwargs)
-        for hook in self._after_forward:
-            changed = hook(self, args, result)
+        for hook in list(self._forward_hooks.values()):
+            if isinstance(hook, _WithKeywords):
+                changed = hook.hook(self, args, kwargs, result)
+            else:
+                changed = hook(self, args, result)
             if changed is not None:
                 result = changed
         return result
@@ -212,20 +228,28 @@ class Module:
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         if tensor is not None and not isinstance(tensor, Tensor):
             raise TypeError(f"register_buffer: {name!r} is a {type(tensor).__name__}, not a Tensor")
-        self._persistence[name] = persistent
+        self._rnnc_persistence[name] = persistent
         setattr(self, name, tensor)
 
-    def register_forward_pre_hook(self, hook: Any, *, prepend: bool = False) -> _HookHandle:
-        return _HookHandle(self._before_forward, hook, prepend)
+    def register_forward_pre_hook(
+        self, hook: Any, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> _HookHandle:
+        return _HookHandle(
+            self._forward_pre_hooks, _WithKeywords(hook) if with_kwargs else hook, prepend
+        )
 
-    def register_forward_hook(self, hook: Any, *, prepend: bool = False) -> _HookHandle:
-        return _HookHandle(self._after_forward, hook, prepend)
+    def register_forward_hook(
+        self, hook: Any, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> _HookHandle:
+        return _HookHandle(
+            self._forward_hooks, _WithKeywords(hook) if with_kwargs else hook, prepend
+        )
 
     def register_state_dict_post_hook(self, hook: Any) -> _HookHandle:
-        return _HookHandle(self._after_state_dict, hook, False)
+        return _HookHandle(self._state_dict_hooks, hook, False)
 
     def register_load_state_dict_pre_hook(self, hook: Any) -> _HookHandle:
-        return _HookHandle(self._before_load, hook, False)
+        return _HookHandle(self._load_state_dict_pre_hooks, hook, False)
 
     def _register_load_state_dict_pre_hook(
         self, hook: Any, with_module: bool = False
@@ -235,7 +259,7 @@ class Module:
         )
 
     def register_load_state_dict_post_hook(self, hook: Any) -> _HookHandle:
-        return _HookHandle(self._after_load, hook, False)
+        return _HookHandle(self._load_state_dict_post_hooks, hook, False)
 
     _register_state_dict_hook = register_state_dict_post_hook
 
@@ -284,8 +308,8 @@ class Module:
     ) -> Iterator[tuple[str, Tensor]]:
         return _named(self, "_buffers", prefix, recurse, remove_duplicate)
 
-    def modules(self) -> Iterator[Module]:
-        return iter([module for _, module in self.named_modules()])
+    def modules(self, remove_duplicate: bool = True) -> Iterator[Module]:
+        return iter([module for _, module in self.named_modules(remove_duplicate=remove_duplicate)])
 
     def children(self) -> Iterator[Module]:
         return iter([child for _, child in self.named_children()])
@@ -323,7 +347,7 @@ class Module:
         self._save_to_state_dict(found, prefix, keep_vars)
         for name, child in self._modules.items():
             child.state_dict(destination=found, prefix=prefix + name + ".", keep_vars=keep_vars)
-        for hook in self._after_state_dict:
+        for hook in list(self._state_dict_hooks.values()):
             changed = hook(self, found, prefix, {})
             found = found if changed is None else changed
         return found
@@ -339,7 +363,7 @@ class Module:
         error_msgs: list[str],
     ) -> None:
         reports = (missing_keys, unexpected_keys, error_msgs)
-        for hook in self._before_load:
+        for hook in list(self._load_state_dict_pre_hooks.values()):
             hook(self, state_dict, prefix, local_metadata, strict, *reports)
         own = {prefix + name: value for name, value in _saved(self)}
         for key, value in own.items():

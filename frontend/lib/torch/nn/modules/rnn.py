@@ -91,7 +91,7 @@ class RNNBase(Module):
                 setattr(self, name, blank(shape, dtype))
         self._all_weights = [list(group) for group in groups]
         self._flat_weights_names = [name for group in groups for name in group]
-        self._derived["_flat_weights"] = _flat_weights
+        self._rnnc_derived["_flat_weights"] = _flat_weights
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
