@@ -11,7 +11,8 @@ MARKER = "<!-- The rest of this page is written by scripts/list_ops.py. -->\n"
 
 NAMESPACES = """
     torch torch.Tensor torch.nn torch.nn.functional torch.nn.init torch.nn.utils torch.nn.utils.rnn
-    torch.nn.utils.parametrizations torch.fft torch.linalg torch.special torch.distributions
+    torch.nn.utils.parametrizations torch.nn.utils.prune torch.fft torch.linalg torch.special
+    torch.distributions
     torch.jit torch.autograd torch.optim torchaudio.functional torchaudio.transforms keras.ops
     rnnc.ops
 """.split()

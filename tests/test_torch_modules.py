@@ -1,10 +1,12 @@
 """nn.Module, the containers, and the layers that are not recurrent or windowed."""
 
 import pytest
+import torch
 from sweep import expressions
 
 EACH = """
     from torch.nn import utils
+    from torch.nn.utils import prune
 
     class Each(nn.ModuleList):
         def forward(self, x):
@@ -106,9 +108,85 @@ def test_layers_with_weights(harness):
         utils.parametrizations.weight_norm(nn.Conv1d(4, 2, 3), dim=2)
         utils.weight_norm(nn.GRU(6, 3), 'weight_hh_l0'); utils.spectral_norm(nn.Linear(6, 3))
         utils.remove_weight_norm(utils.weight_norm(nn.Linear(6, 3)))
-        utils.parametrizations.spectral_norm(nn.Linear(6, 3))
+        utils.parametrizations.spectral_norm(nn.Linear(6, 3)); nn.BatchNorm1d(4, bias=False)
+        prune.l1_unstructured(nn.GRU(6, 3), 'weight_hh_l0', 0.4)
+        prune.remove(prune.random_structured(nn.Linear(6, 3), 'weight', 1, 0), 'weight')
+        utils.parametrizations.orthogonal(nn.Linear(6, 6))
+        utils.parametrizations.orthogonal(nn.Linear(6, 8), orthogonal_map='cayley')
     """
     check_each(harness, layers, "f32[B,4,6]")
+
+
+def test_reflections_keep_their_signs(harness):
+    model = harness.model("nn.utils.parametrizations.orthogonal(nn.Linear(6, 3))", "f32[B,6]")
+    model.twin.parametrizations.weight.original.data.diagonal().copy_(torch.tensor([1, -1, -1]))
+    model.check(["vm"])
+
+
+def test_pruning_chooses_the_same_weights(harness):
+    source = """
+        from torch.nn.utils import prune
+
+        def masks(x):
+            layer = nn.Module()
+            layer.weight = nn.Parameter(x)
+            first = prune.l1_unstructured(layer, "weight", 0.25).weight_mask.clone()
+            prune.l1_unstructured(layer, "weight", 3)
+            return first, prune.ln_structured(layer, "weight", 0.3, 2, -1).weight
+    """
+    harness.check("masks", "f32[5,6]", source, engines=["vm"])
+
+
+def test_a_subclass_may_use_any_name_that_pytorch_leaves_free(harness):
+    source = """
+        class Net(nn.Sequential):
+            def __init__(self):
+                super().__init__(nn.Conv1d(2, 3, 1))
+                self._keys = self._items = self._derived = self[0]._rank = 7
+
+            def _before_forward(self, x):
+                return x * self._keys
+
+            def forward(self, x):
+                return super().forward(self._before_forward(x))
+    """
+    harness.check("Net()", "f32[B,2,T]", source, engines=["vm"])
+
+
+def test_hooks_with_keywords_run_in_order(harness):
+    source = """
+        def hooked():
+            layer = nn.Linear(3, 3)
+            layer.register_forward_hook(lambda _, args, y: y + 1)
+            layer.register_forward_hook(lambda _, args, y: y * 0).remove()
+            layer.register_forward_hook(
+                lambda _, args, kwargs, y: y * kwargs["input"], with_kwargs=True, prepend=True
+            )
+            layer.register_forward_pre_hook(
+                lambda _, args, kwargs: ((), {"input": -args[0]}), with_kwargs=True
+            )
+            return nn.Sequential(layer)
+    """
+    harness.check("hooked()", "f32[B,3]", source, engines=["vm"])
+
+
+@pytest.mark.filterwarnings("ignore:.*nested tensors")
+def test_an_encoder_without_gradients_leaves_zeros_at_the_padding(harness):
+    source = """
+        class Net(nn.TransformerEncoder):
+            def __init__(self):
+                super().__init__(nn.TransformerEncoderLayer(4, 2, 6, batch_first=True), 1)
+
+            def forward(self, x):
+                padding = torch.arange(5) >= torch.tensor([[5], [3]])
+                plain = super().forward(x, None, padding)
+                with torch.no_grad():
+                    return plain, self.both(x, padding)
+
+            def both(self, x, padding):
+                return super().forward(x, None, padding), super().forward(x, None, padding.flip(1))
+    """
+    harness.check("Net()", "f32[2,5,4]", source, engines=["vm"])
 
 
 def test_containers_and_the_tree(harness):
@@ -139,6 +217,7 @@ def test_transformer(harness, options):
         ("nn.Bilinear(3, 2, 4, dtype=torch.bfloat16)", "bf16[T,3], bf16[T,2]"),
         ("nn.Embedding(5, 3, padding_idx=-2)", "i32[T,B]"),
         ("nn.Embedding.from_pretrained(torch.eye(5, 3))", "i64[T]"),
+        ("nn.AdaptiveLogSoftmaxWithLoss(8, 5, [1, 3], 2.0)", "f32[T,8], i64[T]"),
         ("nn.Sequential(nn.DataParallel(nn.EmbeddingBag(5, 3)))", "i64[B,T]"),
     ],
 )

@@ -3,7 +3,7 @@
 import functools
 import runpy
 
-import torch
+import torch.nn.utils.prune
 from harness import ROOT
 
 SCRIPT = runpy.run_path(str(ROOT / "scripts" / "list_ops.py"))

@@ -94,6 +94,7 @@ max, min = _reduction("max", builtins.max), _reduction("min", builtins.min)
 all, any = _reduction("all", builtins.all), _reduction("any", builtins.any)
 absolute, amax, amin, around = abs, max, min, round
 argmax, argmin, mean, std = ndarray.argmax, ndarray.argmin, ndarray.mean, ndarray.std
+repeat, var = ndarray.repeat, ndarray.var
 
 
 def shape(a: Any) -> tuple[int, ...]:
@@ -168,6 +169,30 @@ def reshape(a: Any, shape: Any) -> ndarray:
 
 def expand_dims(a: Any, axis: int) -> ndarray:
     return ndarray(_tensor(a).unsqueeze(axis))
+
+
+def tile(A: Any, reps: Any) -> ndarray:
+    return ndarray(_tensor(A).tile(reps))
+
+
+def outer(a: Any, b: Any) -> ndarray:
+    return reshape(a, (-1, 1)) * reshape(b, -1)
+
+
+def diag(v: Any, k: int = 0) -> ndarray:
+    return ndarray(_tensor(v).diag(k))
+
+
+def where(condition: Any, x: Any, y: Any) -> ndarray:
+    return ndarray(torch.where(_tensor(condition).bool(), _tensor(x), _tensor(y)))
+
+
+def zeros_like(a: Any, dtype: Any = None) -> ndarray:
+    return ndarray(torch.zeros_like(_tensor(a), dtype=_type(dtype)))
+
+
+def ones_like(a: Any, dtype: Any = None) -> ndarray:
+    return ndarray(torch.ones_like(_tensor(a), dtype=_type(dtype)))
 
 
 def triu(m: Any, k: int = 0) -> ndarray:

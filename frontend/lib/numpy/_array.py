@@ -67,8 +67,12 @@ def array(values: Any, dtype: Any = None) -> "ndarray":
 
 def combine(name: str, a: Any, b: Any) -> Any:
     """A binary function of torch's. Where integers must become floats, they become float64."""
-    is_real = name == "div" or isinstance(a, float) or isinstance(b, float)
-    left, right = [(real_tensor_of if is_real else tensor_of)(x) for x in (a, b)]
+    left, right = tensor_of(a), tensor_of(b)
+    if name == "div" or left.is_floating_point() or right.is_floating_point():
+        left, right = [
+            x if x.dtype is torch.bool and name != "div" else real_tensor_of(x)
+            for x in (left, right)
+        ]
     return wrap(getattr(torch, name)(left, right))
 
 
@@ -156,6 +160,7 @@ class ndarray:
     all, any = _reduction("all"), _reduction("any")
     mean = _reduction("mean", real_tensor_of)
     std = _reduction("std", real_tensor_of, correction=0)
+    var = _reduction("var", real_tensor_of, correction=0)
     astype = copy = array
 
     def item(self) -> Any:
@@ -169,6 +174,9 @@ class ndarray:
 
     def transpose(self, *axes: Any) -> "ndarray":
         return ndarray(self.__tensor__.permute(*axes)) if axes else self.T
+
+    def repeat(self: Any, repeats: int, axis: int | None = None) -> "ndarray":
+        return ndarray(tensor_of(self).repeat_interleave(repeats, axis))
 
     def flatten(self) -> "ndarray":
         return ndarray(self.__tensor__.flatten().clone())

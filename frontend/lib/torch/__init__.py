@@ -77,6 +77,7 @@ from ._conv import (
     conv1d,
     conv2d,
     conv3d,
+    conv_tbc,
     conv_transpose1d,
     conv_transpose2d,
     conv_transpose3d,
@@ -205,6 +206,7 @@ from ._math import (
     cos,
     cosh,
     deg2rad,
+    digamma,
     erf,
     erfc,
     erfinv,
@@ -256,6 +258,7 @@ from ._order import (
     median,
     mode,
     msort,
+    nanmedian,
     quantile,
     searchsorted,
     sort,
@@ -318,7 +321,9 @@ from ._products import (
     mv,
     outer,
     pairwise_distance,
+    pdist,
     tensordot,
+    vdot,
 )
 from ._promotion import can_cast, promote_types, result_type
 from ._random import (
@@ -338,6 +343,7 @@ from ._random import (
 )
 from ._rearrange import (
     channel_shuffle,
+    cumulative_trapezoid,
     diag,
     diag_embed,
     diagflat,
@@ -353,6 +359,7 @@ from ._rearrange import (
     select_scatter,
     slice_scatter,
     tile,
+    trapezoid,
     tril,
     tril_indices,
     triu,
@@ -395,7 +402,8 @@ from ._reduction import (
     var,
     var_mean,
 )
-from ._solve import det, inverse, logdet, matrix_exp, slogdet
+from ._sampling import poisson
+from ._solve import cholesky, cholesky_solve, det, inverse, logdet, matrix_exp, slogdet
 from ._spectral import bartlett_window, blackman_window, hamming_window, hann_window, istft, stft
 from ._tensor import Size, Tensor, is_tensor
 from ._typed import (
@@ -436,8 +444,9 @@ from ._views import (
 from ._views import expand as broadcast_to
 from .amp import autocast, is_autocast_enabled
 from .autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
+from .torch_version import TorchVersion as _TorchVersion
 
-__version__ = "2.10.0"
+__version__ = _TorchVersion("2.10.0")
 newaxis = None
 
 # Other names for the same things.
@@ -478,17 +487,67 @@ sgn = sign
 subtract = sub
 swapaxes = transpose
 swapdims = transpose
+trapz = trapezoid
 unsafe_chunk = chunk
 unsafe_split = split
 
 abs_ = _in_place(abs)
+acos_ = _in_place(acos)
+acosh_ = _in_place(acosh)
+addmv_ = _in_place(addmv)
+arccos_ = _in_place(arccos)
+arccosh_ = _in_place(arccosh)
+arcsin_ = _in_place(arcsin)
+arcsinh_ = _in_place(arcsinh)
+arctan_ = _in_place(arctan)
+arctanh_ = _in_place(arctanh)
+asin_ = _in_place(asin)
+asinh_ = _in_place(asinh)
+atan_ = _in_place(atan)
+atanh_ = _in_place(atanh)
+ceil_ = _in_place(ceil)
+celu_ = _in_place(celu)
 clamp_ = _in_place(clamp)
+clamp_max_ = _in_place(clamp_max)
+clamp_min_ = _in_place(clamp_min)
+clip_ = _in_place(clip)
+cos_ = _in_place(cos)
+cosh_ = _in_place(cosh)
+deg2rad_ = _in_place(deg2rad)
+erf_ = _in_place(erf)
+erfc_ = _in_place(erfc)
+exp2_ = _in_place(exp2)
 exp_ = _in_place(exp)
+expm1_ = _in_place(expm1)
 fill_ = _in_place(fill)
+fix_ = _in_place(fix)
+floor_ = _in_place(floor)
+frac_ = _in_place(frac)
 index_put_ = _in_place(index_put)
+ldexp_ = _in_place(ldexp)
+log10_ = _in_place(log10)
+log1p_ = _in_place(log1p)
+log2_ = _in_place(log2)
 log_ = _in_place(log)
+logit_ = _in_place(logit)
+nan_to_num_ = _in_place(nan_to_num)
 neg_ = _in_place(neg)
+negative_ = _in_place(negative)
+rad2deg_ = _in_place(rad2deg)
+reciprocal_ = _in_place(reciprocal)
 relu_ = _in_place(relu)
+round_ = _in_place(round)
+rsqrt_ = _in_place(rsqrt)
+selu_ = _in_place(selu)
 sigmoid_ = _in_place(sigmoid)
+sin_ = _in_place(sin)
+sinc_ = _in_place(sinc)
+sinh_ = _in_place(sinh)
 sqrt_ = _in_place(sqrt)
+square_ = _in_place(square)
+tan_ = _in_place(tan)
 tanh_ = _in_place(tanh)
+threshold_ = _in_place(threshold)
+trunc_ = _in_place(trunc)
+xlogy_ = _in_place(xlogy)
+zero_ = Tensor.zero_

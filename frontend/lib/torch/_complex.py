@@ -16,7 +16,7 @@ from ._tensor import ComplexTensor, Tensor
 from ._views import broadcast_tensors
 
 # These move or add elements of their first argument, so they apply to each part alone.
-_LINEAR = """cat chunk clone cumsum detach diag diag_embed diagonal diff expand flatten flip gather
+_LINEAR = """cat chunk clone cumsum detach diag diag_embed diagonal expand flatten flip gather
     index_select mean movedim narrow neg pad permute positive ravel repeat_interleave reshape roll
     select split split_with_sizes squeeze stack sum t tensor_split tile trace transpose tril triu
     unbind unflatten unfold unsqueeze view""".split()
@@ -25,7 +25,7 @@ _LINEAR = """cat chunk clone cumsum detach diag diag_embed diagonal diff expand 
 _BILINEAR = ("mul", "matmul", "mm", "bmm", "mv", "dot", "outer", "inner", "tensordot", "kron")
 
 # These take complex tensors as they are.
-_NATIVE = ("is_complex", "is_floating_point", "resolve_conj", "stft", "istft")
+_NATIVE = ("is_complex", "is_floating_point", "resolve_conj", "stft", "istft", "diff", "vdot")
 
 
 def make_complex(real: Tensor, imag: Tensor) -> Tensor:
@@ -151,6 +151,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     "sqrt": lambda z: _power(z, 0.5),
     "exp": lambda z: polar(z.real.exp(), z.imag),
     "log": lambda z: ComplexTensor(z.abs().log(), z.angle()),
+    "sin": lambda z: ComplexTensor(z.real.sin() * z.imag.cosh(), z.real.cos() * z.imag.sinh()),
+    "cos": lambda z: ComplexTensor(z.real.cos() * z.imag.cosh(), -z.real.sin() * z.imag.sinh()),
+    "cumprod": lambda z, dim: polar(z.abs().cumprod(dim), z.angle().cumsum(dim)),
     "abs": lambda z: hypot(z.real, z.imag),
     "angle": lambda z: atan2(z.imag, z.real),
     "sign": lambda z: z / z.abs().masked_fill(z == 0, 1),

@@ -207,6 +207,14 @@ conv_transpose2d = _conv_transpose(2)
 conv_transpose3d = _conv_transpose(3)
 
 
+def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
+    return (
+        conv1d(input.permute(1, 2, 0), weight.permute(2, 1, 0), bias, 1, pad)
+        .permute(2, 0, 1)
+        .clone()
+    )
+
+
 def convolution(
     input: Tensor,
     weight: Tensor,

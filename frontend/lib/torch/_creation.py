@@ -37,6 +37,8 @@ def part_type(kind: _dtype.dtype) -> _dtype.dtype:
 
 def convert(x: Tensor, kind: _dtype.dtype) -> Tensor:
     """`x` in storage of its own, with this type."""
+    if kind is _dtype.boolean and x.dtype.is_complex:
+        return x != 0
     if not kind.is_complex:
         return _prim.cast(x.real, kind.code)
     real = convert(x.real, part_type(kind))

@@ -5,20 +5,21 @@ from typing import Any
 
 class device:
     def __init__(self, type: Any = "cpu", index: int | None = None) -> None:
-        self.type = "cpu"
+        # Models ask for this one to tell whether their weights exist yet.
+        self.type = "meta" if str(type) == "meta" else "cpu"
         self.index = None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, device)
+        return isinstance(other, device) and other.type == self.type
 
     def __hash__(self) -> int:
         return 0
 
     def __str__(self) -> str:
-        return "cpu"
+        return self.type
 
     def __repr__(self) -> str:
-        return "device(type='cpu')"
+        return f"device(type={self.type!r})"
 
     def __enter__(self) -> "device":
         return self

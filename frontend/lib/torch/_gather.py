@@ -99,6 +99,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
     if dim is None:
         return gather(input.flatten(), 0, indices.flatten())
     x, index = movedim(input, dim, -1), movedim(indices, dim, -1)
+    index = where(index < 0, index + x.size(-1), index)
     outer = broadcast_tensors(x[..., :1], index[..., :1])[0].shape[:-1]
     return movedim(gather(x.expand(*outer, -1), -1, index.expand(*outer, -1)), -1, dim).clone()
 

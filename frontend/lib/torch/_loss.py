@@ -148,6 +148,50 @@ def margin_ranking_loss(
     )
 
 
+def hinge_embedding_loss(
+    input: Tensor,
+    target: Tensor,
+    margin: float = 1.0,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    losses = where(target != 1, (margin - input).clamp(min=0), 0) + where(target != -1, input, 0)
+    return _reduced(
+        "hinge_embedding_loss", losses, input, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def soft_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    losses = -logsigmoid(widen(input) * target)
+    return _reduced(
+        "soft_margin_loss", losses, input, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def multi_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    p: int = 1,
+    margin: float = 1.0,
+    weight: Tensor | None = None,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    name, right = "multi_margin_loss", target.view(*input.shape[:-1], 1)
+    require_option(name, "p", p, 1, 2)
+    excess = (margin - gather(input, -1, right) + input).clamp(min=0).scatter(-1, right, 0) ** p
+    losses = _weighted(excess, None if weight is None else weight[right]).mean(-1)
+    return _reduced(name, losses, input, reduction_of(size_average, reduce, reduction))
+
+
 def cosine_embedding_loss(
     input1: Tensor,
     input2: Tensor,
@@ -221,6 +265,20 @@ def binary_cross_entropy_with_logits(
     losses = (y - 1) * logsigmoid(-x) - _weighted(y, pos_weight) * logsigmoid(x)
     return _reduced(
         name, _weighted(losses, weight), input, reduction_of(size_average, reduce, reduction)
+    )
+
+
+def multilabel_soft_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Any = None,
+    reduce: Any = None,
+    reduction: str = "mean",
+) -> Tensor:
+    losses = binary_cross_entropy_with_logits(input, target, weight, reduction="none").mean(-1)
+    return _reduced(
+        "multilabel_soft_margin_loss", losses, input, reduction_of(size_average, reduce, reduction)
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import _prim
 
 from . import _complex
+from ._checks import conform
 from ._promotion import can_cast, floating_type, widen
 from ._tensor import ComplexTensor, Tensor
 
@@ -72,7 +73,7 @@ def _store(name: str, out: Any, result: Any) -> Any:
         if _prim.proves(out.numel() == 0):
             _prim.rebind(out, result.to(out.dtype))
             return out
-        return write(name, out, result)
+        return write(name, out, conform(name, "the result", result, out.shape))
     return tuple([_store(name, *pair) for pair in zip(out, result, strict=True)])
 
 

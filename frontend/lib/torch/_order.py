@@ -8,7 +8,7 @@ from ._checks import as_int, axis, require, require_option
 from ._compare import where
 from ._creation import as_tensor, positions
 from ._dtype import as_dtype
-from ._gather import LOG_SUM_EXP, MAXIMUM, MINIMUM, PRODUCT, SUM, gather, take_along_dim
+from ._gather import LOG_SUM_EXP, MAXIMUM, MINIMUM, PRODUCT, SUM, gather
 from ._math import NAN
 from ._op import op, real_op
 from ._promotion import as_tensor_of, orderable, summing_type
@@ -81,6 +81,14 @@ def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     middle = kthvalue(input, (input.size(dim) + 1) // 2, dim, True).indices
     index = where(missing.any(dim, True), missing.byte().argmax(dim, True), middle)
     return _kept([gather(input, dim, index), index], dim, keepdim)
+
+
+@op
+def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    if dim is None:
+        return nanmedian(input.flatten(), 0).values
+    middle = ((~input.isnan()).sum(dim, True) - 1).clamp(min=0) // 2  # NaN sorts last
+    return _kept([gather(x, dim, middle) for x in sort(input, dim)], dim, keepdim)
 
 
 @op
@@ -158,7 +166,7 @@ def searchsorted(
     stride = size
     while stride > 0:
         step = (stride + 1) // 2
-        probe = take_along_dim(edges, (found + (step - 1)).clamp(max=size), -1)
+        probe = gather(edges, -1, (found + (step - 1)).clamp(max=size))
         beyond = ~(probe > values if right or side == "right" else probe >= values)
         found = where(beyond, (found + step).clamp(max=size), found)
         stride = stride // 2

@@ -81,6 +81,11 @@ def dot(input: Tensor, tensor: Tensor) -> Tensor:
 
 
 @op
+def vdot(input: Tensor, other: Tensor) -> Tensor:
+    return dot(input.conj(), other)
+
+
+@op
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     require_rank("outer", "the first operand", input, 1)
     require_rank("outer", "the second operand", vec2, 1)
@@ -88,6 +93,8 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 
 
 def _added(input: Tensor, product: Tensor, beta: Any, alpha: Any) -> Tensor:
+    if not input.dtype.is_floating_point:
+        beta, alpha = int(beta), int(alpha)
     result = product if _prim.proves(alpha == 1) else product * alpha
     if not _prim.proves(beta == 0):
         result = result.add(widen_half(input).expand(result.shape), alpha=beta)
@@ -133,6 +140,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         list(input.shape),
         list(weight.shape),
     )
+    if input.dtype.is_complex:
+        return input @ weight.t() if bias is None else input @ weight.t() + bias
     result = _multiply("linear", input, weight.t())
     return as_tensor_of(result if bias is None else result + widen_half(bias), input.dtype)
 
@@ -141,7 +150,8 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
     require_rank("bilinear", "the weight", weight, 3)
     input2 = conform("bilinear", "input2", input2, (*input1.shape[:-1], weight.size(2)))
     mapped = linear(input1, weight.transpose(1, 2).flatten(0, 1))
-    result = (mapped.unflatten(-1, (weight.size(0), -1)) * input2[..., None, :]).sum(-1)
+    terms = mapped.unflatten(-1, (weight.size(0), -1)) * input2[..., None, :]
+    result = terms.sum(-1, dtype=terms.dtype)
     return result if bias is None else result + bias
 
 
@@ -187,7 +197,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
 @op
 def matrix_power(input: Tensor, n: int) -> Tensor:
     if n < 0:
-        _prim.unsupported("matrix_power: a negative power is not supported")
+        return matrix_power(input.inverse(), -n)
     if n == 0:
         return input.new_ones(input.shape[:-1]).diag_embed()
     if n == 1:
@@ -199,6 +209,11 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: Any = None) -> Tensor:
     """Always from the differences, which is the most accurate `compute_mode`."""
     return (x1[..., :, None, :] - x2[..., None, :, :]).norm(p, -1)
+
+
+def pdist(input: Tensor, p: float = 2.0) -> Tensor:
+    require_rank("pdist", "the input", input, 2)
+    return cdist(input, input, p)[input.new_ones(len(input), len(input)).triu(1).bool()]
 
 
 def pairwise_distance(

@@ -14,13 +14,13 @@ import _prim
 from . import _dtype
 from ._checks import Shape, as_int, as_shape, product, require, require_rank
 from ._compare import where
-from ._creation import as_tensor, finish
+from ._creation import as_tensor, finish, part_type
 from ._dtype import as_dtype
 from ._math import PI
 from ._op import op
 from ._order import searchsorted
 from ._promotion import computing_type
-from ._tensor import Tensor
+from ._tensor import ComplexTensor, Tensor
 from ._views import broadcast_shapes
 
 
@@ -77,6 +77,9 @@ def _floating(name: str, dtype: Any) -> _dtype.dtype:
 def rand(
     *sizes: Any, size: Any = None, generator: Any = None, dtype: Any = None, **options: Any
 ) -> Tensor:
+    if as_dtype(dtype).is_complex:
+        parts = [rand(*sizes, size=size, generator=generator, dtype=part_type(dtype)) for _ in "ri"]
+        return finish(ComplexTensor(*parts), **options)
     kind = _floating("rand", dtype)
     numbers = _uniform(as_shape("rand", sizes or [size]), kind, generator)
     if kind.itemsize == 2:
@@ -87,6 +90,11 @@ def rand(
 def randn(
     *sizes: Any, size: Any = None, generator: Any = None, dtype: Any = None, **options: Any
 ) -> Tensor:
+    if as_dtype(dtype).is_complex:
+        parts = [
+            randn(*sizes, size=size, generator=generator, dtype=part_type(dtype)) for _ in "ri"
+        ]
+        return finish(ComplexTensor(*parts) * 0.5**0.5, **options)
     kind = _floating("randn", dtype)
     return finish(_normal(as_shape("randn", sizes or [size]), kind, generator).to(kind), **options)
 

@@ -157,6 +157,24 @@ def diff(
     return x.movedim(0, dim).clone()
 
 
+def _trapezoids(y: Tensor, x: Tensor | None, dx: Any, dim: int) -> Tensor:
+    """The area over each interval, with that axis last."""
+    if x is not None:
+        dx = (x.movedim(dim, -1) if x.dim() == y.dim() else x).diff()
+    y = y.movedim(dim, -1)
+    return (y[..., :-1] + y[..., 1:]) * dx / 2
+
+
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Any = 1, dim: int = -1) -> Tensor:
+    return _trapezoids(y, x, dx, dim).sum(-1)
+
+
+def cumulative_trapezoid(
+    y: Tensor, x: Tensor | None = None, *, dx: Any = 1, dim: int = -1
+) -> Tensor:
+    return _trapezoids(y, x, dx, dim).cumsum(-1).movedim(-1, dim)
+
+
 @op
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     result = input.clone()

@@ -204,20 +204,21 @@ def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
     return _position("min", input, dim, keepdim)
 
 
-def _as_truth(result: Tensor, input: Tensor) -> Tensor:
-    return result.byte() if input.dtype.code == "u8" else result
+def _truth(name: str, how: str, x: Tensor, dim: Any, keepdim: bool) -> Tensor:
+    # Unlike the other reductions, these take an empty list for no axes.
+    reduced = [] if dim in ((), []) else axes(name, dim, x.dim())
+    found = _reduce(how, x.bool().byte(), reduced, keepdim) != 0
+    return found.byte() if x.dtype.code == "u8" else found
 
 
 @op
 def any(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
-    found = _reduce("max", input.bool().byte(), axes("any", dim, input.dim()), keepdim)
-    return _as_truth(found != 0, input)
+    return _truth("any", "max", input, dim, keepdim)
 
 
 @op
 def all(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
-    found = _reduce("min", input.bool().byte(), axes("all", dim, input.dim()), keepdim)
-    return _as_truth(found != 0, input)
+    return _truth("all", "min", input, dim, keepdim)
 
 
 @real_op

@@ -5,7 +5,8 @@ from typing import Any
 import _prim
 
 from ._checks import as_ints, conform, each_axis, require, require_option, require_rank
-from ._creation import arange
+from ._creation import arange, tensor
+from ._dtype import float32
 from ._padding import pad
 from ._promotion import as_tensor_of, widen
 from ._tensor import Tensor
@@ -14,13 +15,26 @@ from .nn import functional
 _LINEAR_RANKS = {"linear": 3, "bilinear": 4, "bicubic": 4, "trilinear": 5}
 
 
-def _nearest(x: Tensor, k: int, size: int, factor: float | None, exact: bool) -> Tensor:
+def _repeats_evenly(factor: float, exact: bool) -> bool:
+    """Not where float32 rounds 1 / factor down, as for 41: some runs then start a place late."""
+    return factor == int(factor) and (
+        exact or tensor(1 / factor, dtype=float32).item() * factor >= 1
+    )
+
+
+def _nearest(
+    x: Tensor, k: int, size: int, factor: float | None, exact: bool, is_small_image: bool
+) -> Tensor:
     own = x.size(k)
-    if factor is not None and factor == int(factor):
+    if factor is not None and _repeats_evenly(factor, exact):
         return x.repeat_interleave(int(factor), k)
     # PyTorch picks the source in float32 whatever the input's type.
     step = (arange(1).double() + (own / size if factor is None else 1 / factor)).float()
     source = ((arange(size) + (0.5 if exact else 0.0)).float() * step).long()
+    if factor is not None and not exact:
+        # PyTorch's kernel for small images has two shortcuts that take no notice of the factor.
+        skips = is_small_image & ((size == own) | (size == 2 * own))
+        source = source.where(tensor(not skips), arange(size) * own // size)
     return x.index_select(k, source.clamp(max=own - 1))
 
 
@@ -37,7 +51,9 @@ def _blended(
     if corners:
         place = place * ((own - 1) / _prim.maximum(size - 1, 1))
     else:
-        place = (place + 0.5) * (own / size if factor is None else 1 / factor) - 0.5
+        scaled = (place + 0.5) * (own / size if factor is None else 1 / factor) - 0.5
+        # PyTorch copies an axis that keeps its size, whatever the factor.
+        place = scaled if cubic or factor is None else scaled.where(tensor(size != own), place)
     place = (place if cubic else place.clamp(min=0)).view(size, *[1] * (x.dim() - 1 - k))
     result: Any = 0
     for offset in (-1, 0, 1, 2) if cubic else (0, 1):
@@ -84,6 +100,8 @@ def interpolate(
     sizes = as_ints(each_axis(name, "size", size, count))
     if mode == "area":
         return getattr(functional, f"adaptive_avg_pool{count}d")(input, sizes)
+    if mode in _LINEAR_RANKS and not input.dtype.is_floating_point:
+        _prim.unsupported(f"interpolate: the mode {mode!r} needs floating point, not {input.dtype}")
     x = widen(input) if mode in _LINEAR_RANKS else input
     for k, (wanted, factor) in enumerate(list(zip(sizes, factors, strict=True)), 2):
         for extent in (wanted, x.size(k)):
@@ -95,7 +113,9 @@ def interpolate(
         if mode in _LINEAR_RANKS:
             x = _blended(x, k, wanted, factor, bool(align_corners), mode == "bicubic")
         else:
-            x = _nearest(x, k, wanted, factor, mode == "nearest-exact")
+            x = _nearest(
+                x, k, wanted, factor, mode == "nearest-exact", count == 2 and sum(sizes) <= 128
+            )
     return as_tensor_of(x, input.dtype)
 
 

@@ -9,7 +9,7 @@ from ._compare import INFINITY
 from ._op import op
 from ._products import matmul, matrix_power
 from ._reduction import vector_norm
-from ._solve import det, matrix_exp, slogdet, solve
+from ._solve import cholesky, det, matrix_exp, slogdet, solve, solve_triangular
 from ._solve import inverse as inv
 from ._tensor import Tensor
 
@@ -40,8 +40,9 @@ def norm(
     *,
     dtype: Any = None,
     axis: Any = None,
+    keepdims: bool = False,
 ) -> Tensor:
-    dim = axis if dim is None else dim
+    dim, keepdim = axis if dim is None else dim, keepdim or keepdims
     chosen = axes("norm", dim, input.dim())
     if ord is not None and len(chosen) == 2:
         return matrix_norm(input, ord, chosen, keepdim, dtype=dtype)
@@ -54,6 +55,10 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
 
 def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
     return input.cross(other, dim)
+
+
+def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    return A.diagonal(offset, dim1, dim2)
 
 
 def multi_dot(tensors: Any) -> Tensor:

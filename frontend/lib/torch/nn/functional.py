@@ -25,7 +25,15 @@ from .._activation import (
     threshold,
 )
 from .._attention import scaled_dot_product_attention
-from .._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from .._conv import (
+    conv1d,
+    conv2d,
+    conv3d,
+    conv_tbc,
+    conv_transpose1d,
+    conv_transpose2d,
+    conv_transpose3d,
+)
 from .._ctc import ctc_loss
 from .._dropout import (
     alpha_dropout,
@@ -44,14 +52,18 @@ from .._loss import (
     cosine_embedding_loss,
     cross_entropy,
     gaussian_nll_loss,
+    hinge_embedding_loss,
     huber_loss,
     kl_div,
     l1_loss,
     margin_ranking_loss,
     mse_loss,
+    multi_margin_loss,
+    multilabel_soft_margin_loss,
     nll_loss,
     poisson_nll_loss,
     smooth_l1_loss,
+    soft_margin_loss,
     triplet_margin_loss,
 )
 from .._math import sigmoid, tanh
@@ -99,7 +111,7 @@ from .._pool import (
     max_unpool2d,
     max_unpool3d,
 )
-from .._products import bilinear, cosine_similarity, linear, pairwise_distance
+from .._products import bilinear, cosine_similarity, linear, pairwise_distance, pdist
 from .._random import gumbel_softmax
 from .._rearrange import channel_shuffle, pixel_shuffle, pixel_unshuffle
 from .._resample import (

@@ -23,6 +23,8 @@ class _NormBase(Module):
         track_running_stats: bool = True,
         device: Any = None,
         dtype: Any = None,
+        *,
+        bias: bool = True,
     ) -> None:
         super().__init__()
         self.num_features = num_features
@@ -31,7 +33,7 @@ class _NormBase(Module):
         self.affine = affine
         self.track_running_stats = track_running_stats
         self.weight = blank((num_features,), dtype) if affine else None
-        self.bias = blank((num_features,), dtype) if affine else None
+        self.bias = blank((num_features,), dtype) if affine and bias else None
         for name, shape, kind in (
             ("running_mean", (num_features,), dtype),
             ("running_var", (num_features,), dtype),
@@ -50,8 +52,9 @@ class _NormBase(Module):
 
     def reset_parameters(self) -> None:
         self.reset_running_stats()
-        if self.weight is not None and self.bias is not None:
+        if self.weight is not None:
             init.ones_(self.weight)
+        if self.bias is not None:
             init.zeros_(self.bias)
 
     def _check_input_dim(self, input: Tensor) -> None:
@@ -94,7 +97,10 @@ class BatchNorm3d(_BatchNorm):
 
 
 class SyncBatchNorm(_BatchNorm):
-    pass
+    """There is one process, so the `process_group` that follows the usual options is the whole."""
+
+    def __init__(self, *args: Any, process_group: Any = None, **options: Any) -> None:
+        super().__init__(*args[:5], *args[6:], **options)
 
 
 class _LazyNorm(LazyModuleMixin):

@@ -5,6 +5,7 @@ from typing import Any
 from ..._tensor import Tensor
 from .. import functional as F
 from .module import Module
+from .utils import _single
 
 
 class _Pool(Module):
@@ -122,6 +123,11 @@ class MaxUnpool3d(_MaxUnpoolNd):
 
 class AvgPool1d(_AvgPoolNd):
     _function = "avg_pool1d"
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.kernel_size, self.stride = _single(self.kernel_size), _single(self.stride)
+        self.padding = _single(self.padding)
 
 
 class AvgPool2d(_AvgPoolNd):

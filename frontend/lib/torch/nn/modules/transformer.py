@@ -6,8 +6,10 @@ from typing import Any
 
 from ... import _creation
 from ..._tensor import Tensor
+from ...autograd import is_grad_enabled
 from .. import functional as F
 from .. import init
+from .activation import GELU, ReLU
 from .attention import MultiheadAttention
 from .container import ModuleList
 from .dropout import Dropout
@@ -58,10 +60,12 @@ class _Layer(Module):
         self.dropout = Dropout(dropout)
         self.linear2 = Linear(dim_feedforward, d_model, bias, dtype=dtype)
         self.norm_first = norm_first
-        for block in "123"[: len(self._attentions) + 1]:
+        blocks = "123"[: len(self._attentions) + 1]
+        for block in blocks:
             setattr(
                 self, "norm" + block, LayerNorm(d_model, layer_norm_eps, True, bias, dtype=dtype)
             )
+        for block in blocks:
             setattr(self, "dropout" + block, Dropout(dropout))
         self.activation = (
             _get_activation_fn(activation) if isinstance(activation, str) else activation
@@ -138,9 +142,32 @@ class TransformerDecoderLayer(_Layer):
         return self._residual(x, self.norm3, self._ff_block)
 
 
-class TransformerEncoder(Module):
-    """Padded positions are computed like the others, as in PyTorch with gradients enabled."""
+def _can_skip_padding(layer: Module) -> bool:
+    """Whether PyTorch would run a stack of these on nested tensors, where it needs no gradient."""
+    if not isinstance(layer, TransformerEncoderLayer):
+        return False
+    attention, activation = layer.self_attn, layer.activation
+    return (
+        attention.batch_first
+        and not layer.norm_first
+        and attention.in_proj_bias is not None
+        and attention.num_heads % 2 == 0
+        and (activation in (F.relu, F.gelu) or isinstance(activation, (ReLU, GELU)))
+    )
 
+
+def _without_padding(encoder: Module, x: Tensor, padding_mask: Tensor) -> Tensor:
+    """PyTorch's nested tensors leave zeros at the padding, if all of it comes last."""
+    first = encoder.layers[0]
+    needs_gradients = is_grad_enabled() and any([p.requires_grad for p in first.parameters()])
+    if not encoder.use_nested_tensor or first.training or needs_gradients or x.dim() != 3:
+        return x
+    padding = padding_mask.bool()
+    comes_last = (padding[:, :-1] <= padding[:, 1:]).all()
+    return x.masked_fill((padding & comes_last)[..., None], 0)
+
+
+class TransformerEncoder(Module):
     def __init__(
         self,
         encoder_layer: Module,
@@ -153,6 +180,8 @@ class TransformerEncoder(Module):
         self.layers = _get_clones(encoder_layer, num_layers)
         self.num_layers = num_layers
         self.norm = norm
+        self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check
+        self.use_nested_tensor = enable_nested_tensor and _can_skip_padding(encoder_layer)
 
     def forward(
         self,
@@ -168,6 +197,8 @@ class TransformerEncoder(Module):
                 src_key_padding_mask=src_key_padding_mask,
                 is_causal=bool(is_causal),
             )
+        if mask is None and src_key_padding_mask is not None:
+            src = _without_padding(self, src, src_key_padding_mask)
         return src if self.norm is None else self.norm(src)
 
 
