@@ -1,10 +1,12 @@
 """Compiling live objects: what is handed over, example inputs, and `verify`."""
 
+import collections
 import dataclasses
 import enum
 import functools
 import importlib.util
 import json
+import sys
 import threading
 import types
 from typing import NamedTuple
@@ -13,7 +15,7 @@ import numpy
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import MODELS, import_file
+from harness import MODELS, default_float, import_file
 from inputs import randomise
 from torch import nn
 from torch.testing import assert_close
@@ -148,11 +150,96 @@ def test_a_bound_method_compiles_and_verifies_and_its_module_is_left_alone():
     assert module.training and module.weight_ih_l0.dtype == torch.float32
 
 
+def test_a_module_that_was_left_in_training_mode_on_purpose_stays_there():
+    class Adaptive(nn.Sequential):
+        def train(self, mode=True):
+            super().train(mode)[0].train()
+            return self
+
+    plain, adaptive, x = (
+        nn.Sequential(nn.BatchNorm1d(4)),
+        Adaptive(nn.BatchNorm1d(4)),
+        torch.randn(5, 4),
+    )
+    plain.eval()[0].train()
+    for module in (plain, adaptive):
+        assert_close(
+            rnnc.compile(module, "f32[B,4]", engine="vm")(x),
+            F.batch_norm(x, None, None, training=True),
+        )
+    assert adaptive.training
+
+
+def test_probing_a_function_leaves_its_modules_and_the_seed_alone():
+    layers, x = nn.Sequential(nn.BatchNorm1d(4), nn.Dropout()), torch.randn(5, 4)
+    seed = torch.get_rng_state()
+    rnnc.compile(lambda x: layers(x) + torch.rand(4), x, engine="vm")
+    assert torch.equal(seed, torch.get_rng_state())
+    assert rnnc.verify(lambda x: layers(x), x, engine="vm")
+    assert layers.training and layers[0].num_batches_tracked == 0
+
+
+@pytest.mark.parametrize("owner, name", [(F, "relu"), (nn.ReLU, "forward"), (torch.Tensor, "sin")])
+def test_a_replaced_part_of_pytorch_is_refused_where_it_is_reached(monkeypatch, owner, name):
+    layer = nn.ReLU()
+    monkeypatch.setattr(owner, name, lambda *arguments, **options: 0)
+    with pytest.raises(rnnc.CompileError, match=f"{name} was replaced"):
+        rnnc.compile(lambda x: layer(x).sin(), "f32[4]")
+    check(nn.Tanh())
+
+
+def test_an_import_inside_a_function_gives_the_live_module(tmp_path, monkeypatch):
+    (tmp_path / "settings.py").write_text("GAIN = 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "settings", import_file(tmp_path / "settings.py"))
+    sys.modules["settings"].GAIN = 3
+
+    def model(x):
+        import math
+
+        import settings
+        from settings import GAIN as gain
+
+        return x * gain + settings.GAIN * math.pi
+
+    check(model)
+
+
+def test_arrays_queues_marks_on_tensors_and_the_default_type():
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.taps, self.past = numpy.arange(4.0), collections.deque([1j, 2.0], 2)
+            self.gain = nn.Parameter(torch.ones(4))
+            self.gain.boost = 5
+            self.forward = self.scaled
+
+        def scaled(self, x):
+            boost = getattr(self.gain, "boost", 1) * self.past[0].imag
+            return x * torch.from_numpy(self.taps) * boost, torch.ones(2)
+
+    with default_float(torch.float64):
+        module, x = Net(), torch.randn(4)
+        assert_close(rnnc.compile(module, "f64[4]", engine="vm")(x=x), module(x))
+
+
+def test_the_code_that_loads_weights_is_not_run_again():
+    class Net(nn.Linear):
+        def _load_from_state_dict(self, state, *rest):
+            super()._load_from_state_dict({key: 2 * state[key] for key in state}, *rest)
+
+        def forward(self, x):
+            return x @ getattr(self, "wei" + "ght".lower())
+
+    check(Net(4, 4))
+
+
 def test_hooks_run():
     module = nn.Sequential(nn.Linear(4, 4))
     for hooked in (module, module[0]):
         hooked.register_forward_pre_hook(lambda _, inputs: inputs[0] + 1)
         hooked.register_forward_hook(lambda _, inputs, output: 3 * output)
+        hooked.register_forward_hook(lambda _, inputs, named, output: output - 1, with_kwargs=True)
     check(module)
 
 
@@ -211,12 +298,15 @@ def test_a_file_that_was_edited_after_its_import_is_refused(tmp_path):
 
 
 def test_what_cannot_be_handed_over_is_an_error_where_it_is_used():
-    lock, hooked = threading.Lock(), nn.Linear(4, 4)
-    hooked.register_forward_hook(lambda module, inputs, keywords, output: -output, with_kwargs=True)
+    class Doubled(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, *arguments):
+            return super().__torch_function__(*arguments)
+
+    lock, doubled = threading.Lock(), torch.ones(4).as_subclass(Doubled)
     for model, reason in [
         (lambda x: x * lock.locked(), r"test_live.py:\d+:.*lock"),
-        (lambda x: hooked(x), "forward hooks"),
-        (hooked, "forward hooks"),
+        (lambda x: x * doubled.sum(), "Doubled"),
         (eval("lambda x: x"), "source"),
     ]:
         with pytest.raises(rnnc.CompileError, match=reason):
@@ -305,7 +395,8 @@ def test_example_sizes_that_are_equal_by_chance_stay_independent():
 
 
 def test_verify_passes_a_right_model_and_plots_it(tmp_path):
-    report = rnnc.verify(nn.GRU(4, 8), "f32[T,B,4]", lengths=[3, 20], plot=tmp_path / "error.png")
+    report = rnnc.verify(nn.GRU(4, 8), "f32[T,B,4]", lengths=[3, 20])
+    report.plot(tmp_path / "error.png")
     assert report
     assert [(row.name, row.length, len(row.error_by_step)) for row in report.results] == [
         ("out.0", 3, 3), ("out.1", 3, 0), ("out.0", 20, 20), ("out.1", 20, 0)

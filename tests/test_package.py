@@ -1,6 +1,7 @@
 """The Python package: calls, arrays, files and pickles. test_live.py covers the hand-over."""
 
 import copy
+import inspect
 import mmap
 import os
 import pickle
@@ -148,6 +149,62 @@ def test_saves_loads_and_pickles_the_weights_that_were_compiled(tmp_path):
         assert model(x).tolist() == [1, 2]
     with pytest.raises(rnnc.Error, match="not a shared library"):
         rnnc.load(__file__)
+
+
+def test_a_state_that_a_pickle_or_a_library_would_lose_is_reported(tmp_path):
+    net, x = rnnc.compile(Accumulator(), "f32[2]"), torch.ones(2)
+    net(x)
+    with pytest.raises(pickle.PicklingError, match="total"):
+        pickle.dumps(net)
+    with pytest.warns(UserWarning, match="first state"):
+        net.save(tmp_path / "libnet.so")
+    net.reset()
+    assert pickle.loads(pickle.dumps(net))(x).tolist() == [1, 2]
+
+
+def test_a_method_of_the_model_hides_one_of_the_class():
+    class Halving(Accumulator):
+        def reset(self):
+            self.total = None if self.total is None else self.total / 2
+
+    net, x = rnnc.compile(Halving(), "f32[2]", methods={"reset": ""}, engine="vm"), torch.ones(2)
+    net(x)
+    net.reset()
+    assert net(x).tolist() == [1.5, 3]
+    rnnc.Model.reset(net)
+    assert net(x).tolist() == [1, 2]
+
+
+def test_the_public_surface():
+    """Whatever is here has been released, so it may be added to but never changed."""
+
+    def spelled(function):
+        signature = inspect.signature(function)
+        bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+        return function.__name__ + str(inspect.Signature(bare))
+
+    def public(owner):
+        return [name for name in dir(owner) if not name.startswith("_")]
+
+    assert public(rnnc) == "CompileError Error Model Report compile load ops verify".split()
+    assert public(rnnc.Model) == ["copy", "reset", "save", "state"]
+    assert rnnc.ops.__all__ == ["group_norm", "rnnt_lattice"]
+    assert rnnc.CompileError.__mro__[1:3] == (rnnc.Error, RuntimeError)
+    assert [*inspect.signature(rnnc.Report).parameters] == ["verdict", "results", "diverges_at"]
+    assert list(map(spelled, (rnnc.compile, rnnc.load, rnnc.verify, rnnc.Model.save))) == [
+        "compile(source, /, inputs=None, *, methods=None, engine='jit', threads=1, "
+        "weight_type='f32', model=None, weights=None, weights_key=None, random_weights=None, "
+        "import_paths=())",
+        "load(path, /, *, threads=1)",
+        "verify(model, /, inputs, *, method='forward', lengths=(4, 32, 128), **options)",
+        "save(self, path, /, *, cpu=None, target=None, prefix=None)",
+    ]
+    assert list(map(spelled, (rnnc.ops.group_norm, rnnc.ops.rnnt_lattice))) == [
+        "group_norm(x, groups, weight=None, bias=None, eps=1e-05, strided=False, "
+        "channels_last=False)",
+        "rnnt_lattice(logits, targets, logit_lengths, target_lengths, blank=-1, "
+        "fused_log_softmax=True)",
+    ]
 
 
 def test_saves_only_under_the_name_of_a_library(lstm, tmp_path):

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 __all__ = ["CompileError", "Error", "Model", "__version__", "compile", "load"]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "Report", "ops", "verify"]
+
+
 def __getattr__(name: str) -> Any:
     """Whatever needs PyTorch is imported on first use, so that the rest works without it."""
     if name == "ops":

@@ -32,6 +32,12 @@ def element_type(array: Any) -> str | None:
     return next((ours for ours, theirs in TYPE_NAMES.items() if theirs == name), None)
 
 
+def is_same(a: Any, b: Any) -> bool:
+    """Whether two pieces of state have equal shapes and bits, so that NaN equals itself."""
+    a, b = (numpy.asarray(each.float() if is_tensor(each) else each) for each in (a, b))
+    return bool(a.shape == b.shape and a.tobytes() == b.tobytes())
+
+
 def make_dense(value: Any) -> Any:
     """The slow path of an input: its elements, row-major and in the host's byte order."""
     if is_tensor(value):

@@ -17,6 +17,7 @@ PathName = str | os.PathLike[str]
 
 def compile(
     source: Any,
+    /,
     inputs: Any = None,
     *,
     methods: Mapping[str, Any] | None = None,
@@ -29,7 +30,7 @@ def compile(
     random_weights: int | None = None,
     import_paths: Sequence[PathName] = (),
 ) -> Model:
-    """Compiles a model as it is now, in eval mode.
+    """Compiles a model as it is now. A module in training mode is compiled as after `eval()`.
 
     source   a live nn.Module, ScriptModule or function; or the path of a Python file or of a
              TorchScript archive
@@ -41,6 +42,8 @@ def compile(
     """
     if engine not in ENGINES or weight_type not in WEIGHT_TYPES:
         raise ValueError(f"engine is one of {[*ENGINES]}, and weight_type one of {[*WEIGHT_TYPES]}")
+    if isinstance(import_paths, (str, os.PathLike)):
+        raise TypeError("import_paths is a list of folders, not one")
     given = ({"forward": inputs} if inputs is not None or not methods else {}) | dict(methods or {})
     source, given = unbind(source, given)
     is_path = isinstance(source, (str, os.PathLike))
@@ -79,7 +82,12 @@ def compile(
 
 
 def unbind(source: Any, methods: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """A module's bound method stands for the module, with that method in place of `forward`."""
+    """A module's bound method stands for the module, with that method in place of `forward`.
+
+    So does the wrapper that `torch.compile` gives.
+    """
+    if type(source).__name__ == "OptimizedModule":
+        source = source._orig_mod
     if isinstance(source, types.MethodType) and hasattr(source.__self__, "state_dict"):
         renamed = {
             source.__name__ if name == "forward" else name: each for name, each in methods.items()
@@ -106,17 +114,23 @@ def options_for_files(
 def recipe_for_live(source: Any, methods: list[str]) -> Recipe:
     import torch
 
+    from rnnc._copies import private_copy
     from rnnc._live import snapshot
+    from rnnc._live.modules import has_own_modes
 
     if not callable(source):
         raise TypeError(f"expected a module, a function or a path, not {type(source).__name__}")
     if not isinstance(source, (torch.jit.ScriptModule, torch.jit.ScriptFunction)):
-        return snapshot(source, methods)
+        # What the model's own `train` or `eval` does can only be learnt by running it.
+        needs_eval = (
+            isinstance(source, torch.nn.Module) and source.training and has_own_modes(source)
+        )
+        return snapshot(private_copy(source) if needs_eval else source, methods)
     archive = io.BytesIO()
     torch.jit.save(source, archive)
     return Recipe(Options("<ScriptModule>", archive.getvalue()))
 
 
-def load(path: PathName, *, threads: int = 1) -> Model:
+def load(path: PathName, /, *, threads: int = 1) -> Model:
     """Loads a library that `Model.save` or `rnnc compile` wrote. It is native code: trust it."""
     return Model(Library(Path(path)), threads)

@@ -29,32 +29,6 @@ def is_array(value: object) -> bool:
     return is_tensor(value) or isinstance(value, numpy.ndarray)
 
 
-def entry_point(model: Any, method: str) -> Any:
-    """A method of a private copy of the model, in eval mode."""
-    import torch
-
-    if isinstance(model, torch.nn.Module):
-        model = copy_module(model).eval()
-    return model if method == "forward" else getattr(model, method)
-
-
-def copy_module(module: Any) -> Any:
-    """A deep copy. It shares the attributes that cannot have one, such as files and locks."""
-    memo: dict[int, Any] = {}
-    for part in module.modules():
-        for name, value in vars(part).items():
-            if is_tensor(value) and not value.is_leaf:
-                memo[id(value)] = value.detach().clone()
-            elif not name.startswith(("_modules", "_parameters", "_buffers")) and not is_array(
-                value
-            ):
-                try:
-                    copy.copy(value)
-                except (TypeError, RuntimeError):
-                    memo[id(value)] = value
-    return copy.deepcopy(module, memo)
-
-
 class Text(str):
     """Shows without quotes inside the repr of a container."""
 
@@ -115,10 +89,15 @@ class Example:
         return self._map(resize)
 
     def _accepts(self, model: Any, method: str, axes: tuple[Axis, ...], size: int) -> bool:
+        import torch
+
+        from rnnc._copies import entry_point
+
         for growth in GROWTHS:
             positional, keywords = self.resized(dict.fromkeys(axes, size + growth))
             try:
-                entry_point(model, method)(*positional, **keywords)
+                with torch.random.fork_rng(devices=[]):
+                    entry_point(model, method)(*positional, **keywords)
             except Exception:  # the model's way of saying that it takes no such size
                 return False
         return True

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from rnnc._examples import entry_point, map_leaves
+from rnnc._copies import entry_point
+from rnnc._examples import map_leaves
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 

@@ -31,6 +31,8 @@ class Comparison:
 class Report:
     """True only if the verdict is "accurate"."""
 
+    __module__ = "rnnc"
+
     verdict: Verdict
     results: tuple[Comparison, ...]
     diverges_at: str | None  # the first submodule that does; "" is the model's own code
@@ -61,7 +63,7 @@ class Report:
             lines.append(f"it first diverges in {place}")
         return "\n".join(lines)
 
-    def plot(self, path: str | os.PathLike[str]) -> None:
+    def plot(self, path: str | os.PathLike[str], /) -> None:
         """Draws the error over time, at the greatest length. It needs matplotlib."""
         from matplotlib.figure import Figure
 

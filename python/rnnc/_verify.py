@@ -1,9 +1,9 @@
 """Holds a compiled model against PyTorch, at the model's own precision and in float64."""
 
 import ast
+import copy
 import dataclasses
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from rnnc._arrays import TYPE_NAMES
 from rnnc._compile import compile, unbind
-from rnnc._examples import Example, copy_module, map_leaves
+from rnnc._copies import private_copy
+from rnnc._examples import Example, map_leaves
 from rnnc._native import Error
 from rnnc._oracle import Arguments, own_copy, run_torch
 from rnnc._report import Comparison, Report, Verdict
@@ -25,11 +26,11 @@ SEVERITY: tuple[Verdict, ...] = ("accurate", "ill-conditioned", "wrong")
 
 def verify(
     model: Any,
+    /,
     inputs: Any,
     *,
     method: str = "forward",
     lengths: Sequence[int] = (4, 32, 128),
-    plot: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Report:
     """Compiles a live model, and compares it with PyTorch at several lengths.
@@ -38,6 +39,8 @@ def verify(
     the size T takes each of `lengths`, and other named sizes are 2. Examples are used as they
     are, and repeated along time to each greater length. A length that PyTorch rejects is skipped.
     """
+    if not callable(model):
+        raise TypeError(f"verify needs a live module or function, not {type(model).__name__}")
     model, (method,) = unbind(model, {method: inputs})
     if isinstance(inputs, str):
         spec, cases = inputs, drawn_cases(inputs, lengths)
@@ -56,8 +59,9 @@ def verify(
         except Exception as error:  # whatever the model raises for this length
             rejection = error
             continue
-        compiled.reset()
-        own = compare(compiled(*arguments[0], **arguments[1]), ordinary, truth, types, length)
+        own = compare(
+            copy.copy(compiled)(*arguments[0], **arguments[1]), ordinary, truth, types, length
+        )
         first_cases.setdefault(worst(own), arguments)
         rows += own
     if not rows:
@@ -68,10 +72,7 @@ def verify(
     verdict, place = worst(rows), None
     if verdict != "accurate":
         place = find_divergence(model, method, first_cases[verdict], verdict, options)
-    report = Report(verdict, tuple(rows), place)
-    if plot is not None:
-        report.plot(plot)
-    return report
+    return Report(verdict, tuple(rows), place)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -232,7 +233,7 @@ def record_calls(
 def is_wrong_alone(part: nn.Module, arguments: Arguments, options: dict[str, Any]) -> bool:
     example = Example(*arguments)
     try:
-        compiled = compile(copy_module(part), example.spec(), **options)
+        compiled = compile(private_copy(part), example.spec(), **options)
         ours = compiled(*arguments[0], **arguments[1])
     except (Error, TypeError, ValueError):  # it takes something that no entry point can
         return False
@@ -254,6 +255,7 @@ def find_divergence(
         return next(drifting, "")
     # A cell's last call says more than its first, whose state is often zero.
     last_calls = {name: given for name, given, _ in calls}
+    model = private_copy(model)
     wrong = (
         name
         for name, given in last_calls.items()

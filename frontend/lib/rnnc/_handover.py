@@ -40,6 +40,15 @@ def put(instance: object, name: str, value: object) -> None:
     vars(instance)[name] = value
 
 
+def keep_modes(root: Any) -> None:
+    """Each module already has its mode, so the compiler's own call of `eval` must do nothing."""
+
+    def once() -> None:
+        del root.eval
+
+    put(root, "eval", once)
+
+
 def forbid_gradients(reason: str) -> None:
     """For a model that was handed over without something that its gradients depend on."""
     from torch.autograd import _engine

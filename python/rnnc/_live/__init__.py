@@ -9,22 +9,33 @@ all that it imports away. Whatever cannot be handed over is an error only if the
 import os
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from rnnc._live import values, weights
+from rnnc._live.library import patches
 from rnnc._live.program import Program, Unavailable
 from rnnc._recipe import CompileError, Options, Recipe
 
 
 def snapshot(model: Any, methods: list[str]) -> Recipe:
     program = Program(values.rebuild, methods)
+    program.lines.append(f"torch.set_default_dtype({torch.get_default_dtype()})")
+    if isinstance(model, nn.Module) and not model.training:
+        # Below a module in eval mode, one in training mode was put there on purpose.
+        program.training = {id(part) for part in model.modules() if part.training}
     try:
         root = values.rebuild(program, model)
     except Unavailable as reason:
         raise CompileError(f"error: {reason}") from None
     program.finish()
+    if patch := next(patches(program.mentioned, program.layers), None):
+        raise CompileError(
+            f"error: {patch} was replaced in this process; rnnc has only the original"
+        )
     if not isinstance(model, nn.Module):
         root = program.define(object(), f"module_for({root})")
+    program.lines.append(f"keep_modes({root})")
     tensors = register_tensors(program, model, root)
     resume_optimisers(program, root, tensors)
     folders = {

@@ -21,7 +21,8 @@ MACHINERY = {
 }
 
 # The compiler calls these itself, and the live object already shows what the user's versions do.
-MODULE_HOUSEKEEPING = {"train", "eval", "state_dict", "__setattr__"}
+MODULE_HOUSEKEEPING = {"train", "eval", "__setattr__", "state_dict", "load_state_dict"}
+MODULE_HOUSEKEEPING |= {"_save_to_state_dict", "_load_from_state_dict"}
 MODULE_METHODS = set(vars(nn.Module)) - {"forward", "__call__", "__getattr__"}
 
 

@@ -5,21 +5,25 @@ to bind. Its decorators go, since the live function is what they were applied to
 """
 
 import ast
+import copy
 import dis
 import functools
 import importlib.machinery
+import importlib.util
 import inspect
 import sys
 import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from rnnc._live.library import is_library_module
 from rnnc._live.program import Unavailable
 
 FUNCTION = "__rnnc_function__"
 OWNER = "__rnnc_class__"
 
 Definition = ast.FunctionDef | ast.Lambda
+Edits = dict[ast.expr | ast.stmt, str]  # the text that replaces each node
 
 
 class Cutting(NamedTuple):
@@ -117,16 +121,42 @@ def outer_values(function: types.FunctionType) -> dict[str, Any]:
     return values
 
 
-def replacements(node: Definition, function: Any, defaults: dict[str, Any]) -> dict[ast.expr, str]:
+def live_imports(
+    statement: ast.Import | ast.ImportFrom, function: Any, values: dict[str, Any]
+) -> Iterator[str]:
+    """A loaded module of the user's is taken as it is now, rather than read again from its file."""
+    for alias in statement.names:
+        alone = copy.copy(statement)
+        alone.names, name = [alias], alias.asname or alias.name.partition(".")[0]
+        if isinstance(statement, ast.Import):
+            path, member = alias.name if alias.asname else name, ""
+        else:
+            written = "." * statement.level + (statement.module or "")
+            package = function.__globals__.get("__package__")
+            path = importlib.util.resolve_name(written, package) if package else written
+            member = f".{alias.name}"
+        module = sys.modules.get(path)
+        if module is None or is_library_module(path) or member and not hasattr(module, alias.name):
+            yield ast.unparse(alone)
+        else:
+            variable = f"__rnnc_import{len(values)}__"
+            values[variable] = module
+            yield f"{name} = {variable}{member}"
+
+
+def replacements(node: Definition, function: Any, defaults: dict[str, Any]) -> Edits:
     """Defaults were computed when the function was defined, and `super()` needs its class."""
     keyword_only = zip(node.args.kwonlyargs, node.args.kw_defaults)
     live = list((function.__kwdefaults__ or {}).values())
     written = [*node.args.defaults, *(default for _, default in keyword_only if default)]
-    edits = {}
+    edits: Edits = {}
     for index, (default, value) in enumerate(zip(written, [*(function.__defaults__ or ()), *live])):
         if not (isinstance(default, ast.Constant) and default.value == value):
             edits[default] = f"__rnnc_default{index}__"
             defaults[edits[default]] = value
+    for statement in ast.walk(node):
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            edits[statement] = "; ".join(live_imports(statement, function, defaults))
     is_method = "__class__" in function.__code__.co_freevars
     for call in ast.walk(node):
         if is_method and isinstance(call, ast.Call) and ast.unparse(call) == "super()":
@@ -134,7 +164,7 @@ def replacements(node: Definition, function: Any, defaults: dict[str, Any]) -> d
     return edits
 
 
-def cut_lines(lines: list[str], node: Definition, edits: dict[ast.expr, str]) -> list[str]:
+def cut_lines(lines: list[str], node: Definition, edits: Edits) -> list[str]:
     """Columns count bytes. A lambda has blanks in place of whatever shares its first line."""
     first, last = node.lineno - 1, node.end_lineno or 0
     kept = [line.rstrip("\r\n").encode() for line in lines[:last]]

@@ -25,7 +25,7 @@ def rebuild(program: Program, value: Any) -> str | None:
     if isinstance(value, types.MethodType):
         if is_library(value.__func__):
             return f"getattr({program.require(value.__self__)}, {value.__name__!r})"
-        return f"functools.partial({program.listed((value.__func__, value.__self__))})"
+        return f"types.MethodType({program.listed((value.__func__, value.__self__))})"
     if isinstance(value, (staticmethod, classmethod)):
         return f"{type(value).__name__}({program.express(value.__func__)})"
     if isinstance(value, property):

@@ -1,10 +1,20 @@
 """Tells what the compiler has its own version of, and what it calls that."""
 
+import functools
 import sys
 import types
+from collections.abc import Iterator
 from typing import Any
 
-PACKAGES = {"torch", "keras", "numpy", "rnnc", "typing_extensions", *sys.stdlib_module_names}
+PACKAGES = {
+    "torch",
+    "einops",
+    "keras",
+    "numpy",
+    "rnnc",
+    "typing_extensions",
+    *sys.stdlib_module_names,
+}
 SUBPACKAGES = ("torchaudio.functional", "torchaudio.transforms")
 
 # Where public names live. A value's own `__module__` is often a private place.
@@ -20,6 +30,7 @@ NAMESPACES = (
     "torch.linalg",
     "torch.optim",
     "torch.special",
+    "einops",
     "keras.ops",
     "rnnc.ops",
     *SUBPACKAGES,
@@ -28,6 +39,9 @@ NAMESPACES = (
     "operator",
     "numpy",
 )
+
+
+PATCHABLE = ("torch", "torch.nn", "torch.nn.functional", "torch.nn.utils.rnn", "torch.fft")
 
 
 def is_library_module(name: str | None) -> bool:
@@ -44,6 +58,27 @@ def is_library(value: Any) -> bool:
     return is_library_module(getattr(value, "__module__", None))
 
 
+def is_foreign_code(value: Any) -> bool:
+    """Whether this is a Python function or class from outside the library."""
+    value = value.func if isinstance(value, functools.partial) else value
+    return isinstance(value, (types.FunctionType, type)) and not is_library(value)
+
+
+def patches(mentioned: set[str], layers: set[type]) -> Iterator[str]:
+    """The names in PyTorch that the model may reach, and that other code has replaced."""
+    reached = mentioned | {"__call__", "_call_impl"}
+    for layer in layers:
+        if code := getattr(vars(layer).get("forward"), "__code__", None):
+            reached |= set(code.co_names)
+    spaces = {name: sys.modules[name] for name in PATCHABLE}
+    owners = spaces | {kind.__name__: kind for kind in (*layers, spaces["torch"].Tensor)}
+    for owner_name, owner in owners.items():
+        for name, value in vars(owner).items():
+            is_reached = name in reached or owner_name == "Tensor" and name.startswith("__")
+            if is_reached and is_foreign_code(value):
+                yield f"{owner_name}.{name}"
+
+
 class Library:
     def __init__(self) -> None:
         self._homes: dict[int, tuple[str, str]] = {}
@@ -52,6 +87,7 @@ class Library:
                 is_own_name = getattr(value, "__name__", None) == name if callable(value) else False
                 if (
                     callable(value)
+                    and not is_foreign_code(value)
                     and name[0] != "_"
                     and (is_own_name or id(value) not in self._homes)
                 ):

@@ -22,6 +22,11 @@ def is_weight_hook(hook: object) -> bool:
     return type(hook).__module__.startswith("torch.nn.utils.")
 
 
+def has_own_modes(root: nn.Module) -> bool:
+    methods = (getattr(part, name) for part in root.modules() for name in ("train", "eval"))
+    return not all(is_library(getattr(method, "__func__", method)) for method in methods)
+
+
 @torch.no_grad()
 def derived_weights(module: Any) -> dict[str, torch.Tensor]:
     """What weight norm, spectral norm, pruning and parametrizations give in eval mode."""
@@ -74,11 +79,12 @@ def copy_members(program: Program, variable: str, module: nn.Module) -> None:
 
 
 def copy_hooks(program: Program, variable: str, module: nn.Module) -> None:
-    for hook in module._forward_pre_hooks.values():
-        if not is_weight_hook(hook):
-            program.later(f"{variable}.register_forward_pre_hook", hook)
-    for hook in module._forward_hooks.values():
-        program.later(f"{variable}.register_forward_hook", hook)
+    for kind in ("forward_pre_hook", "forward_hook"):
+        for key, hook in getattr(module, f"_{kind}s").items():
+            with_keywords = key in getattr(module, f"_{kind}s_with_kwargs")
+            register = f"functools.partial({variable}.register_{kind}, with_kwargs={with_keywords})"
+            if not is_weight_hook(hook):
+                program.later(register, hook)
     for hooks in (module._backward_hooks, module._backward_pre_hooks, *GLOBAL_BACKWARD_HOOKS):
         if hooks:
             program.forbid_gradients(
@@ -89,8 +95,6 @@ def copy_hooks(program: Program, variable: str, module: nn.Module) -> None:
 def rebuild(program: Program, module: nn.Module) -> str:
     if isinstance(module, torch.jit.ScriptModule):
         raise Unavailable("a ScriptModule compiles as a whole, not as part of an eager module")
-    if module._forward_hooks_with_kwargs or module._forward_pre_hooks_with_kwargs:
-        raise Unavailable("forward hooks that take keywords are not supported")
     if any(GLOBAL_FORWARD_HOOKS):
         raise Unavailable("global forward hooks are not supported; register them on each module")
     kind = parametrize.type_before_parametrizations(module)
@@ -99,7 +103,8 @@ def rebuild(program: Program, module: nn.Module) -> str:
     base = next((base for base in CONTAINERS if issubclass(kind, base)), nn.Module)
     variable = program.define(module, f"object.__new__({program.require(kind)})")
     program.lines.append(f"{program.require(base)}.__init__({variable})")
-    program.later("put", module, "training", False)  # the root's eval() may not reach it
+    program.later("put", module, "training", id(module) in program.training)
+    program.layers.update(base for base in kind.__mro__ if is_library(base))
     if isinstance(module, nn.ParameterList):
         program.later(f"{variable}.extend", tuple(module))
     elif isinstance(module, nn.ParameterDict):

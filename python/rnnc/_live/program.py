@@ -12,7 +12,7 @@ from rnnc._recipe import Extract
 PRELUDE = """\
 import collections, dataclasses, functools, types, torch
 from rnnc._handover import Unavailable, library_layer, library_name, module_for, put
-from rnnc._handover import forbid_gradients, resume_optimiser
+from rnnc._handover import forbid_gradients, keep_modes, resume_optimiser
 
 def build():
 """
@@ -29,6 +29,8 @@ class Program:
         self.extracts: dict[str, Extract] = {}
         self.tensors: dict[str, Tensor] = {}  # by variable
         self.optimisers: dict[str, Optimizer] = {}  # likewise
+        self.training: set[int] = set()  # the ids of the modules that stay in training mode
+        self.layers: set[type] = set()  # the library's classes that modules are made of
         self.mentioned = {"forward", "backward", "setup_context", *methods}
         self.reflects = False  # some function may reach members that none mentions
         self._rebuild = rebuild

@@ -12,12 +12,14 @@ import numpy
 import torch
 from torch import nn
 
+from rnnc._arrays import element_type
 from rnnc._live import classes, functions, modules, weights
 from rnnc._live.library import is_library, is_library_module
 from rnnc._live.program import Program, Unavailable
 
 SPELLED_BY_REPR = (type(None), type(...), bool, int, str, bytes, range, torch.dtype)
 
+TENSOR_OVERRIDES = ("__torch_function__", "__torch_dispatch__")
 # The libraries' classes whose objects are no more than their attributes.
 TRANSPARENT = (types.SimpleNamespace, argparse.Namespace, torch.optim.Optimizer)
 
@@ -29,6 +31,12 @@ def rebuild(program: Program, value: Any) -> str:
         return expression
     if isinstance(value, torch.Tensor):
         return rebuild_tensor(program, value)
+    if type(value) is numpy.ndarray and element_type(value):
+        return program.define(value, f"{program.require(torch.tensor(value.copy()))}.numpy()")
+    if type(value) is collections.deque:
+        return program.define(
+            value, f"collections.deque([{program.listed(value)}], {value.maxlen})"
+        )
     if isinstance(value, nn.Module):
         return modules.rebuild(program, value)
     if isinstance(value, type):
@@ -48,6 +56,8 @@ def literal(program: Program, value: Any) -> str | None:
         raise Unavailable("an integer needs more than 64 bits")
     if kind is float:
         return repr(value) if math.isfinite(value) else f"float('{value}')"
+    if kind is complex:
+        return f"complex({program.listed((value.real, value.imag))})"
     if kind is slice:
         return f"slice({program.listed((value.start, value.stop, value.step))})"
     if kind is torch.device:
@@ -69,10 +79,21 @@ def reference(program: Program, value: Any) -> str | None:
 def rebuild_tensor(program: Program, tensor: torch.Tensor) -> str:
     if not weights.is_storable(tensor):
         raise Unavailable(f"a tensor of type {tensor.dtype} is not dense, or has no data yet")
+    kind = type(tensor)
+    if any(
+        name in vars(base)
+        for base in kind.__mro__
+        if not is_library(base)
+        for name in TENSOR_OVERRIDES
+    ):
+        raise Unavailable(f"a {kind.__name__} is a tensor that changes what operations mean")
     expression = f"torch.empty({tuple(tensor.shape)}, dtype={tensor.dtype})"
     if isinstance(tensor, nn.Parameter):
         expression = f"torch.nn.Parameter({expression}, {tensor.requires_grad})"
+    elif tensor.requires_grad and tensor.is_leaf:
+        expression += ".requires_grad_()"
     variable = program.define(tensor, expression)
+    classes.copy_attributes(program, tensor)
     program.tensors[variable] = tensor
     if tensor._backward_hooks or getattr(tensor, "_post_accumulate_grad_hooks", None):
         program.forbid_gradients("a tensor has a gradient hook; use an autograd.Function instead")
