@@ -42,13 +42,17 @@ static json_int_t integer_at(const json_t *array, int index) {
     return json_is_integer(item) ? json_integer_value(item) : -1;
 }
 
-static bool read_shape(const FormatReader *reader, const json_t *shape, FormatTensor *tensor) {
-    if (json_array_size(shape) > MAX_RANK)
+/* A complex number reads as a last axis of size 2. */
+static bool read_shape(const FormatReader *reader, const json_t *shape, bool is_complex,
+                       FormatTensor *tensor) {
+    if (json_array_size(shape) + is_complex > MAX_RANK)
         return format_fail(reader, "'%s' has %zu axes; the limit is %d", tensor->name,
-                           json_array_size(shape), MAX_RANK);
+                           json_array_size(shape), MAX_RANK - is_complex);
     tensor->rank = (int)json_array_size(shape);
     for (int axis = 0; axis < tensor->rank; axis++)
         tensor->shape[axis] = integer_at(shape, axis);
+    if (is_complex)
+        tensor->shape[tensor->rank++] = 2;
     if (!json_is_array(shape) || format_element_count(tensor) < 0)
         return format_fail(reader, "'%s' has an impossible shape", tensor->name);
     return true;
@@ -62,7 +66,9 @@ static bool read_entry(const FormatReader *reader, json_t *entry, Payload *paylo
     json_int_t begin = integer_at(offsets, 0), end = integer_at(offsets, 1);
     if (!type || !shape || json_array_size(offsets) != 2 || begin < 0 || end < begin)
         return format_fail(reader, "'%s' needs a dtype, a shape and data_offsets", tensor->name);
-    if (!read_type(reader, type, tensor) || !read_shape(reader, shape, tensor))
+    bool is_complex = strcmp(type, "C64") == 0;
+    if (!read_type(reader, is_complex ? "F32" : type, tensor) ||
+        !read_shape(reader, shape, is_complex, tensor))
         return false;
     size_t bytes = format_byte_count(tensor);
     if ((uint64_t)(end - begin) != bytes)

@@ -180,6 +180,13 @@ def test_tied_weights_and_views(loader, zipped):
     loader.expect(saved(state, zipped), state)
 
 
+def test_complex_numbers_read_as_pairs(harness):
+    model = harness.model("lambda x: x + 1", "f32[T,2]")
+    x, output = torch.randn(3, dtype=torch.complex64), model.folder / "out"
+    rnnc("run", *model.target("vm"), *model.data_options({"x": x}), "-o", output)
+    assert torch.equal(load_file(output)["out"], torch.view_as_real(x) + 1)
+
+
 def test_a_big_endian_and_compressed_checkpoint(loader):
     def swap(name, entry):
         if "/data/" in name:
@@ -231,6 +238,13 @@ def test_damage_is_noticed(loader):
     loader.refuse(contents.replace(weight, weight[::-1]), "my weights", "damaged")
     loader.refuse(contents[:-100], "cut short")
     loader.refuse(saved(state, zipped=False)[:-1], "cut short")
+
+
+def test_an_entry_that_would_inflate_too_far(loader):
+    contents = bytearray(rezipped(saved(random_state())))
+    size_in_directory = contents.index(b"PK\1\2") + 24
+    struct.pack_into("<I", contents, size_in_directory, 2**31)
+    loader.refuse(contents, "expand past the limit of 256 MiB")
 
 
 def test_a_sparse_weight_is_named(loader):
