@@ -24,7 +24,7 @@ enum { HOST_MACHINE = EM_AARCH64 };
 #endif
 
 /* Past this, a copy would slow the load down, and cost each process the memory that they share. */
-enum { MOST_COPIED_BYTES = 8 << 20 };
+enum { MOST_COPIED_BYTES = 4 << 20 };
 
 static RnncStatus file_error(RnncError *error, const char *path, const char *reason) {
     return rt_error(error, RNNC_ERROR_FILE, "cannot load %s: %s", path, reason);

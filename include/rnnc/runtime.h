@@ -131,7 +131,7 @@ typedef struct RnncDescriptor RnncDescriptor;
  * Release `*model` with rnnc_model_destroy.
  *
  * Moving another file over `path`, as rnnc, mv and install do, leaves the loaded model alone, and
- * a later load gives the new one. A library of up to 8 MiB is copied, and so survives cp as well.
+ * a later load gives the new one. A library of up to 4 MiB is copied, and so survives cp as well.
  * A larger one is mapped, so that it loads at once and processes share it: as with any shared
  * library, writing into that file corrupts the loaded model. */
 RNNC_API RnncStatus rnnc_model_load(const char *path, RnncModel **model, RnncError *error);
