@@ -55,6 +55,7 @@ PAST = {
     "long list": ("y = [0] * 10**10", "30000000 steps"),
     "shared values": (doubled(60, "repr(y)"), "30000000 steps"),
     "memory": ("y = [1]\nwhile True: y = y + y", "1024 MB"),
+    "forks": ("y = int(x)\nfor k in [*range(20_001)]:\n if y == k: x = -x", "too many ways"),
     "nested values": ("a = b = ()\nfor _ in [0] * 200_000: a, b = (a,), (b,)\na == b", "too deep"),
     "nested results": ("y = []\ny.append(y)\nreturn y", "more than 64 deep"),
     "integers": ("y = 10**10**10", "more than 64 bits"),
@@ -84,6 +85,22 @@ def test_within_a_limit(tmp_path, limit):
 def test_past_a_limit(tmp_path, limit):
     body, words = PAST[limit]
     assert_mentions(without_excerpts(compile_body(tmp_path, body, status=1).stderr), words)
+
+
+def test_state_of_too_many_types(harness):
+    source = """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.name = ""
+
+            def forward(self, x):
+                self.name += "a"
+                return x
+    """
+    model = harness.model("Net()", "f32[1]", source)
+    failure = rnnc("inspect", *model.target("vm"), status=1, preexec_fn=cap)
+    assert "more than 16 types" in failure.stderr
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@
  *     options.entry_count = 1;
  *     rnnc_compile(&options, RNNC_ENGINE_JIT, &model, &error);
  *
- * Every function here may run on many threads at once, and keeps nothing that its arguments point
- * to. None runs the model's code on the host or reads other files than its source, its imports and
- * its weights, and none depends on the thread's locale or floating-point mode. A fault in the model
- * is described as "file:line:column: error: ...". */
+ * Every function here may run on many threads at once, each with a stack of 512 KB or more, and
+ * keeps nothing that its arguments point to. None runs the model's code on the host, reads other
+ * files than its source, its imports and its weights, or depends on the thread's locale or
+ * floating-point mode. A fault in the model is described as "file:line:column: error: ...". */
 #ifndef RNNC_COMPILER_H
 #define RNNC_COMPILER_H
 

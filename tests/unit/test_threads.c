@@ -12,6 +12,12 @@ static const RnncEngine engines[] = {RNNC_ENGINE_VM};
 static const RnncEngine engines[] = {RNNC_ENGINE_VM, RNNC_ENGINE_JIT};
 #endif
 
+/* LLVM is not instrumented, so TSan misses the atomics that guard its lazy statics. */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void) {
+    return "race:libLLVM";
+}
+
 /* Wide enough that a call is worth dividing among threads. */
 enum { WORKERS = 4, STEPS = 6, WIDTH = 256, INPUTS = STEPS * WIDTH, OUTPUTS = 2 * INPUTS };
 
@@ -63,10 +69,10 @@ static void *work(void *data) {
     return NULL;
 }
 
-START_TEST(each_thread_gets_what_it_would_alone) {
+static void check_workers(RnncEngine shared_engine) {
     RnncModel *shared = NULL;
     float alone[OUTPUTS];
-    ck_assert_int_eq(compile(engines[COUNT_OF(engines) - 1], &shared), RNNC_OK);
+    ck_assert_int_eq(compile(shared_engine, &shared), RNNC_OK);
     ck_assert(call(shared, 1, alone));
 
     Worker *workers = ARENA_ARRAY(test_arena, Worker, WORKERS);
@@ -83,6 +89,12 @@ START_TEST(each_thread_gets_what_it_would_alone) {
         }
     }
     rnnc_model_destroy(shared);
+}
+
+/* The VM comes first, so that the workers are the first to enter LLVM. */
+START_TEST(each_thread_gets_what_it_would_alone) {
+    for (int i = 0; i < COUNT_OF(engines); i++)
+        check_workers(engines[i]);
 }
 
 int main(void) {
