@@ -441,8 +441,12 @@ static bool is_known(const Evaluator *evaluator, const IrValue *value) {
     return map_get(&evaluator->known, value->symbol ? (const void *)value->symbol : value) != NULL;
 }
 
+/* Outside the setup, an item exists only because it could not be evaluated. Stopping there saves
+ * each condition of a long chain from going through all those before it. */
 static bool demand(IrValue *input, void *data) {
     Demand *demands = data;
+    if (!demands->evaluator->read_globals && ir_defined_by(input, OP_ITEM))
+        return false;
     if (!is_known(demands->evaluator, input))
         VEC_PUSH(demands->evaluator->scratch, &demands->stack, input);
     return input->node != NULL;

@@ -135,7 +135,8 @@ class Trial:
         except AssertionError as failure:
             if len(self.programs) == 1:
                 return dict.fromkeys(self.programs, str(failure))
-            return self.faults_by_halves(variant) or {next(iter(self.programs)): str(failure)}
+            together = {next(iter(self.programs)): f"only with the rest of its group: {failure}"}
+            return self.faults_by_halves(variant) or together
         return {
             seed: fault
             for case, actual in results

@@ -29,7 +29,7 @@ class Writer:
         self.depth = self.count = 0
         self.wants_gradients = self.chance(0.12)
         # State makes the compiler go over a whole group again, so it is kept to runs of seeds.
-        self.has_state = seed % 200 >= 180
+        self.has_state = seed % 200 >= 190
         self.widths = WIDTHS + LARGE_WIDTHS * 2 * self.chance(0.04)
 
     def chance(self, probability):
