@@ -1,10 +1,16 @@
 #!/bin/sh
-# Installs the Debian packages that are missing: for building, and with "test" also for testing.
+# Installs the Debian packages that are missing: for building; with "python" also for the Python
+# package; and with "test" for that and for testing.
 set -eu
 
 wanted="gcc libc6-dev cmake ninja-build pkg-config flex bison llvm-19-dev libzip-dev libjansson-dev"
+case "${1:-}" in
+"") ;;
+python | test) wanted="$wanted python3-dev python3-venv" ;;
+*) echo "usage: $0 [python|test]" >&2 && exit 2 ;;
+esac
 if [ "${1:-}" = test ]; then
-    wanted="$wanted g++ check clang-format-19 clang-tidy-19 llvm-19-tools python3-dev python3-venv"
+    wanted="$wanted g++ check clang-format-19 clang-tidy-19 llvm-19-tools"
     wanted="$wanted git ccache graphviz qemu-user"
     if [ "$(uname -m)" = x86_64 ]; then
         wanted="$wanted gcc-aarch64-linux-gnu libc6-dev-arm64-cross"

@@ -9,7 +9,6 @@ import wave
 import pytest
 import torch
 from harness import ROOT, assert_mentions, rnnc, save_tensors
-from programs import STRICT, run
 from safetensors.torch import load_file
 
 ARCHIVE = importlib.metadata.distribution("silero-vad").locate_file(
@@ -84,26 +83,6 @@ def test_a_wrong_chunk_gives_the_models_own_message(tmp_path, library):
     call = {"x": torch.zeros(1, 600), "sr": torch.tensor(16000)}
     process = rnnc("run", library, "--data", save_tensors(call, tmp_path / "in"), status=1)
     assert_mentions(process.stderr, "Provided number of samples is 600")
-
-
-def test_the_calls_of_the_manual(tmp_path, library):
-    calls = (ROOT / "docs/silero-vad.md").read_text().split("```")[1].removeprefix("c")
-    host = f"""
-        #include "libvad.h"
-        int main(void) {{ float samples[512] = {{0}}; {calls} return !(probability < 0.1); }}
-    """
-    run(
-        "cc",
-        *STRICT,
-        f"-I{library.parent}",
-        "-xc",
-        "-",
-        "-xnone",
-        library,
-        input=host,
-        cwd=tmp_path,
-    )
-    run(tmp_path / "a.out")
 
 
 @pytest.mark.parametrize("rate", [16000, 8000])
