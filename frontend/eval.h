@@ -59,6 +59,8 @@ Value eval_attribute(Eval *eval, Value object, const char *name);
 Value eval_find_attribute(Eval *eval, Value object, const char *name); /* or VALUE_UNSET */
 void eval_set_attribute(Eval *eval, Value object, const char *name, Value item);
 Value eval_library_name(Eval *eval, const char *module, const char *name);
+bool eval_in_library(Eval *eval);                    /* whether the running code is rnnc's own */
+bool eval_is_plain_mapping(Eval *eval, Value value); /* a dict that iterates as one */
 bool eval_is_instance(Eval *eval, Value value, Value classes);
 
 /* Operators. */
@@ -78,9 +80,13 @@ bool eval_equal(Eval *eval, Value a, Value b); /* `a is b or a == b` */
 
 /* An iterator over a copy of these items. */
 Value eval_iterator_over(Eval *eval, Values items);
+Value eval_iterator_over_values(Eval *eval, Object *dict); /* each as it is when its turn comes */
 
 /* Appends a mark that stands for a run-time number. A string that holds one may be joined to
  * others, formatted, and raised, and the message then shows the number. */
 void eval_append_runtime_number(Eval *eval, Text *out, Value number);
+
+/* The same for text that stands in for what cannot be known. */
+void eval_append_opaque(Text *out, const char *text);
 
 #endif

@@ -48,18 +48,6 @@ def test_what_is_not_needed_does_not_run(value_of):
     assert_mentions(value_of("len(data)", {"main.py": text}, status=1), "main.py:6", "open")
 
 
-def test_generator_that_runs_ahead_may_change_only_its_own_objects(value_of):
-    text = """
-        def count(log=None):
-            log = [] if log is None else log
-            for k in range(3):
-                log.append(k)
-                yield len(log)
-    """
-    assert value_of("next(count())", {"main.py": text}) == 1
-    assert_mentions(value_of("next(count([]))", {"main.py": text}, status=1), "made outside")
-
-
 def test_fallback_for_an_absent_package(value_of):
     text = """
         try:
@@ -105,6 +93,36 @@ def test_installed_package_runs_only_if_it_is_used(value_of, tmp_path):
         "site-packages/tool.py": "import table\nwhile True: table.ROWS.append(2)",
     }
     assert value_of("len(table.ROWS)", files, "-I", tmp_path / "site-packages") == 1
+
+
+def test_additions_to_the_system_path(value_of):
+    text = """
+        import os, sys
+        from pathlib import Path
+        sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "first"))
+        sys.path.append("../last")
+        import one, ten, hundred
+    """
+    files = {"app/main.py": text, "app/ten.py": "N = 0", "first/ten.py": "N = 10"}
+    files |= {"one.py": "N = 1", "last/hundred.py": "N = 100", "last/one.py": "N = 0"}
+    assert value_of("one.N + ten.N + hundred.N", files) == 111
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["absent.find() is None", "isinstance(absent.SIZE, int)", "f'{absent.NAME}' == 'a'",
+     "torch.nn.Sequential(absent.Layer())"],
+)  # fmt: skip
+def test_nothing_is_assumed_of_what_an_absent_package_gives(value_of, use):
+    assert_mentions(value_of(use, {"main.py": "import absent, torch"}, status=1), "error")
+
+
+def test_timing_for_a_log_is_harmless(value_of):
+    text = (
+        "import time\ndef f():\n start = time.time()\n print(f'{1e3 * (time.time() - start):.1f}')"
+    )
+    assert value_of("f() or 1", {"main.py": text}) == 1
 
 
 def test_import_path(value_of, tmp_path):

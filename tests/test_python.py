@@ -61,6 +61,8 @@ def test_a_difference_is_noticed(tmp_path):
         ("2**64", "more than 64 bits"),
         ("(-8) ** 0.5", "complex"),
         ("'é'.upper()", "outside ASCII"),
+        (r"'\N{DEGREE SIGN}'", "must be known"),
+        ("f'{x.sum().item()}'", "must be known"),
         ("open('weights.txt')", "cannot open files"),
     ],
 )
@@ -75,9 +77,39 @@ def test_numbers_known_only_at_run_time(harness):
             whole = [abs(n - t), max(n, t, 4), min([n, t]), *divmod(n, 3), round(a), math.floor(a),
                      math.ceil(t / 4), math.ceil(math.log2(n)), math.prod([n, t]), n in (2, 8)]
             real = [abs(a), max(a, -2), math.sqrt(t), math.log(n, 3), math.cosh(a), math.atan(a),
-                    math.asinh(a), math.copysign(t, a), math.hypot(a, t), round(a / 7, 2)]
+                    math.asinh(a), math.copysign(t, a), math.hypot(a, t), round(a / 7, 2),
+                    max(1.0, a * math.nan)]
             return torch.tensor(whole), x[0] * torch.tensor(real)
     """
     sizes = [{"T": 5, "n": 8}, {"T": 12, "n": 3}]
     data = {"a": torch.tensor(-math.e, dtype=torch.float64)}
     harness.check("f", "x=f32[T], n=int, a=float", source=source, sizes=sizes, data=data)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [("sqrt(a)", "domain"), ("log(a + 2)", "domain"), ("pow(a, 0.5)", "domain"),
+     ("exp(-400 * a)", "range")],
+)  # fmt: skip
+def test_math_raises_at_run_time_too(harness, call, words):
+    data = {"a": torch.tensor(-2.0, dtype=torch.float64)}
+    harness.check_error(f"lambda a: math.{call}", "a=float", words, data=data, engines=["vm"])
+
+
+def test_recursion_that_only_the_input_ends(harness):
+    source = "def total(x):\n return x[0] + total(x[1:]) if len(x) > 1 else x[0]"
+    harness.check_error("total", "x=f32[T]", "total() calls itself", "loop", source=source)
+    harness.check("total", "x=f32[6]", source=source, engines=["vm"])
+
+
+def test_record_from_setup_is_a_result_like_any_other(harness):
+    source = """
+        import dataclasses
+        @dataclasses.dataclass
+        class Result:
+            total: Tensor
+            kind: str = "sum"
+        RESULT = Result(torch.ones(2))
+    """
+    model = harness.model("lambda x: RESULT", "f32[2]", source, oracle=lambda x: x)
+    assert model.run("vm", {"x": torch.zeros(2)})["out.total"].tolist() == [1, 1]

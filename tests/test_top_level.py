@@ -52,6 +52,7 @@ CHANGES = [
     "import kit.empty\nREGISTRY",
     "K = C['k']\nC['k'] = 2\nK, C['k']",
     "K = 1\nglobals()['K'] = 2\nglobals().update(J=3)\nK, J",
+    "K = 1\nexec('K = 2')\nK",
     "if 'K' not in globals():\n J = 1\nK = 2\nJ",
     "if C['k'] == 2:\n from other import *\nLEVEL",
     "if C['k'] == 1:\n from other import *\nLEVEL",
@@ -81,6 +82,9 @@ UNKNOWN = [
     "class Net:\n def __init__(self, c, n): self.c = c\n def run(self): self.c['k'] = 2\n"
     "net = Net(C, open('f'))\nnet.run()",
     "import absent\nabsent.tune(C)",
+    "exec(open('f').read())",
+    "globals().update(open('f'))",
+    "for name in open('f'): globals()[name] = 2",
     "import absent\nbest = absent.Tuner().fit(options=[{'model': C}])",
     "import absent\nabsent.run(lambda trial: put(C, trial))",
 ]
@@ -178,7 +182,7 @@ def test_changes_are_made_as_in_python(compile_with, tmp_path, case):
 def test_a_change_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, statements):
     message = compile_with(START + statements, "lambda x: x * C['k']", status=1).stderr
     assert_mentions(without_excerpts(message), "error", "the statement at main.py:")
-    compile_with(START + statements, expecting("TABLE", "{'k': 1}"))
+    compile_with(START + statements, expecting("level()", "1"))
 
 
 @pytest.mark.parametrize("statements", HARMLESS)

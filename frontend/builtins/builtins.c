@@ -107,13 +107,10 @@ static Value call_ord(Eval *eval, const Arguments *arguments) {
 }
 
 static const Native functions[] = {
-    {"ascii", call_ascii, 1, 1, 0},
-    {"chr", call_chr, 1, 1, 0},
-    {"eval", builtin_eval, 1, 1, 0},
-    {"format", call_format, 1, 2, 0},
-    {"ord", call_ord, 1, 1, 0},
-    {"repr", call_repr, 1, 1, 0},
-    {0},
+    {"ascii", call_ascii, 1, 1, 0},   {"chr", call_chr, 1, 1, 0},
+    {"eval", builtin_eval, 1, 3, 0},  {"exec", builtin_exec, 1, 3, 0},
+    {"format", call_format, 1, 2, 0}, {"ord", call_ord, 1, 1, 0},
+    {"repr", call_repr, 1, 1, 0},     {0},
 };
 
 const Native *builtin_methods(BuiltinClass which) {

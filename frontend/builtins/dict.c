@@ -1,4 +1,4 @@
-/* The methods of dict. `keys`, `values` and `items` give lists, not live views. */
+/* The methods of dict. */
 #include "frontend/builtins/natives.h"
 
 void builtin_raise_key(Eval *eval, Value key) {
@@ -41,7 +41,7 @@ static void merge_pairs(Eval *eval, Object *dict, Value iterable) {
 }
 
 static void merge(Eval *eval, Object *dict, Value source) {
-    if (source.kind == VALUE_DICT) {
+    if (eval_is_plain_mapping(eval, source)) {
         Values keys = builtin_snapshot(eval, table_keys(eval, source.object));
         Values items = builtin_snapshot(eval, table_items(eval, source.object));
         for (int i = 0; i < keys.count; i++)
@@ -147,19 +147,23 @@ static Value dict_reversed(Eval *eval, const Arguments *arguments) {
                             0);
 }
 
-static Value dict_keys(Eval *eval, const Arguments *arguments) {
-    Object *view = object_new(eval, eval_library_name(eval, "builtins", "_DictKeys").object);
-    Values keys = table_keys(eval, self_of(arguments));
-    list_splice(eval, view, 0, 0, keys.items, keys.count);
-    return value_object(view);
+static Value view_of(Eval *eval, const Arguments *arguments, const char *class) {
+    return eval_call_with(eval, eval_library_name(eval, "builtins", class), arguments->items, 1);
 }
 
+static NATIVE_VARIANT(dict_keys, view_of, "dict_keys");
+
+/* The library changes no dict under a view, and is served faster by a list. */
 static Value dict_values(Eval *eval, const Arguments *arguments) {
+    if (!eval_in_library(eval))
+        return view_of(eval, arguments, "dict_values");
     Values items = table_items(eval, self_of(arguments));
     return value_list(eval, items.items, items.count);
 }
 
 static Value dict_items(Eval *eval, const Arguments *arguments) {
+    if (!eval_in_library(eval))
+        return view_of(eval, arguments, "dict_items");
     Values keys = table_keys(eval, self_of(arguments));
     Values items = table_items(eval, self_of(arguments));
     Value pairs = value_list(eval, NULL, 0);

@@ -183,7 +183,7 @@ void builtin_append_formatted(Eval *eval, Text *out, Value value, FormatSpec spe
 
 static Value format_plain(Eval *eval, Value value, Value spec) {
     const String *spec_text = value_string(eval, spec);
-    if (spec_text->length == 0)
+    if (spec_text->length == 0 || value.kind == VALUE_MISSING)
         return builtin_str(eval, value);
     value = builtin_plain(value);
     bool is_number = value_is_known_number(value) || value_is_runtime_number(value);

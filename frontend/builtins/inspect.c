@@ -1,24 +1,8 @@
-/* The builtins that look at code: `eval`, and the module _inspect. */
+/* The module _inspect: what the library asks of the evaluator about plain Python. */
 #include "frontend/builtins/natives.h"
 #include "frontend/eval/module.h"
 
 #include <string.h>
-
-/* For `eval("nn." + name)`. The text is evaluated like any of the model's, in the caller's scope.
- */
-Value builtin_eval(Eval *eval, const Arguments *arguments) {
-    const String *text = value_string(eval, arguments->items[0]);
-    eval_spend(eval, (int64_t)text->length);
-    eval_check_depth(eval);
-    Syntax *syntax = &eval->syntax;
-    const Source *source = syntax_decode(syntax, "<string>", text->bytes, text->length);
-    const Ast *expression = source ? syntax_parse_expression(syntax, source) : NULL;
-    if (!expression) {
-        syntax->diag->message = NULL;
-        eval_raise(eval, "SyntaxError", "'%s' is not an expression", text->bytes);
-    }
-    return eval_expression(eval, expression);
-}
 
 /* A tuple (name, kind) or (name, kind, default) for each parameter. */
 static Value parameters(Eval *eval, const Arguments *arguments) {
@@ -38,17 +22,69 @@ static Value parameters(Eval *eval, const Arguments *arguments) {
     return rows;
 }
 
-/* The module of this name among those whose code is running, or None. */
-static Value running_module(Eval *eval, const Arguments *arguments) {
+/* The module of this name, as the user's nearest code would import it; or None. */
+static Value find_module(Eval *eval, const Arguments *arguments) {
     const char *name = value_string(eval, arguments->items[0])->bytes;
-    for (const Frame *frame = eval->now.frame; frame; frame = frame->caller)
+    const Module *importer = NULL;
+    for (const Frame *frame = eval->now.frame; frame; frame = frame->caller) {
         if (strcmp(frame->module->name, name) == 0)
             return value_object(frame->module->object);
-    return value_none();
+        importer = importer && !importer->is_library ? importer : frame->module;
+    }
+    const Module *module = eval_truth(eval, arguments->items[1])
+                               ? import_by_name(eval, importer, name)
+                               : import_find(eval, importer, name);
+    return module ? value_object(module->object) : value_none();
+}
+
+/* In the order of the file, but without those that have no value yet. */
+static Value global_names(Eval *eval, const Arguments *arguments) {
+    if (arguments->items[0].kind != VALUE_MODULE)
+        eval_raise(eval, "TypeError", "expected a module");
+    Module *module = arguments->items[0].object->as_module;
+    Value names = value_list(eval, NULL, 0);
+    top_level_run(eval, module);
+    for (int i = 0; i < module->names.count; i++) {
+        const char *name = module->names.items[i];
+        if (module->is_lazy || value_is_set(module_peek(eval, module, name)))
+            list_append(eval, names.object, value_name(eval, name));
+    }
+    return names;
+}
+
+static Value dict_values(Eval *eval, const Arguments *arguments) {
+    if (arguments->items[0].kind != VALUE_DICT)
+        eval_raise(eval, "TypeError", "expected a dict");
+    return eval_iterator_over_values(eval, arguments->items[0].object);
+}
+
+/* Whether it is a list or a tuple of known numbers, with a float among them. */
+static Value are_known_reals(Eval *eval, const Arguments *arguments) {
+    Value sequence = arguments->items[0];
+    const Contents *contents =
+        value_is_sequence(sequence) ? heap_read(eval, sequence.object) : NULL;
+    bool has_float = false;
+    for (int i = 0; contents && i < contents->count; i++) {
+        if (!value_is_known_number(contents->items[i]))
+            return value_bool(false);
+        has_float |= contents->items[i].kind == VALUE_FLOAT;
+    }
+    return value_bool(has_float);
+}
+
+static Value is_function(Eval *eval, const Arguments *arguments) {
+    (void)eval;
+    return value_bool(arguments->items[0].kind == VALUE_FUNCTION);
+}
+
+static Value is_rehearsing(Eval *eval, const Arguments *arguments) {
+    (void)arguments;
+    return value_bool(eval->now.rehearsed != NULL);
 }
 
 const Native builtin_inspect_functions[] = {
-    {"parameters", parameters, 1, 1, 0},
-    {"running_module", running_module, 1, 1, 0},
-    {0},
+    {"is_function", is_function, 1, 1, 0},         {"is_rehearsing", is_rehearsing, 0, 0, 0},
+    {"are_known_reals", are_known_reals, 1, 1, 0}, {"parameters", parameters, 1, 1, 0},
+    {"find_module", find_module, 2, 2, 0},         {"global_names", global_names, 1, 1, 0},
+    {"dict_values", dict_values, 1, 1, 0},         {0},
 };

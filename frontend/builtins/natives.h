@@ -79,9 +79,13 @@ _Noreturn void builtin_overflow(Eval *eval);
 _Noreturn void builtin_raise_key(Eval *eval, Value key);
 NativeCall builtin_table_length, builtin_table_contains, builtin_table_clear;
 
-/* inspect.c */
+/* set_order.c */
 
-NativeCall builtin_eval;
+Values builtin_set_members(Eval *eval, Object *set);
+
+/* code.c */
+
+NativeCall builtin_eval, builtin_exec;
 
 /* repr.c */
 

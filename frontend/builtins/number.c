@@ -145,7 +145,8 @@ static Value number_operator(Eval *eval, const Arguments *arguments, AstOperator
 /* clang-format off */
 #define ARITHMETIC(X)                                                                              \
     X(add, AST_ADD) X(sub, AST_SUB) X(mul, AST_MUL) X(truediv, AST_DIV) X(floordiv, AST_FLOOR_DIV) \
-    X(mod, AST_MOD) X(pow, AST_POW) X(and, AST_BIT_AND) X(or, AST_BIT_OR) X(xor, AST_BIT_XOR)
+    X(mod, AST_MOD) X(pow, AST_POW) X(and, AST_BIT_AND) X(or, AST_BIT_OR) X(xor, AST_BIT_XOR)       \
+    X(lshift, AST_SHIFT_LEFT) X(rshift, AST_SHIFT_RIGHT)
 #define COMPARISONS(X) X(eq, AST_EQ) X(lt, AST_LT) X(le, AST_LE) X(gt, AST_GT) X(ge, AST_GE)
 /* clang-format on */
 

@@ -83,6 +83,14 @@ static void append_container(Eval *eval, Text *out, Value container, const Enclo
     text_append(out, is_named ? ")" : "");
 }
 
+static const char *full_name(Eval *eval, Object *cls) {
+    const char *module =
+        value_string(eval, eval_attribute(eval, value_object(cls), "__module__"))->bytes;
+    return strcmp(module, "builtins") == 0
+               ? class_name(cls)
+               : arena_printf(eval_arena(eval), "%s.%s", module, class_name(cls));
+}
+
 /* What the value's builtin class prints. */
 static void append_plain(Eval *eval, Text *out, Value value, const Enclosing *outer) {
     eval_check_depth(eval);
@@ -106,14 +114,18 @@ static void append_plain(Eval *eval, Text *out, Value value, const Enclosing *ou
     case VALUE_MISSING:
         if (guess_is_own(eval, value))
             eval_use_missing(eval, value);
-        text_printf(out, "<%s>", value.string->bytes);
+        eval_append_opaque(out, "<unknown>");
         break;
     case VALUE_TUPLE:
     case VALUE_LIST:
     case VALUE_DICT:
     case VALUE_SET: append_container(eval, out, value, outer); break;
-    case VALUE_CLASS: text_printf(out, "<class '%s'>", class_name(value.object)); break;
-    default: text_printf(out, "<%s object>", value_type_name(eval, value));
+    case VALUE_CLASS: text_printf(out, "<class '%s'>", full_name(eval, value.object)); break;
+    case VALUE_FUNCTION:
+        text_printf(out, "<function %s>",
+                    value_string(eval, eval_attribute(eval, value, "__name__"))->bytes);
+        break;
+    default: text_printf(out, "<%s object>", full_name(eval, value_class(eval, value)));
     }
 }
 

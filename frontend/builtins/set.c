@@ -1,8 +1,6 @@
 /* The methods of set and frozenset. */
 #include "frontend/builtins/natives.h"
 
-#include <stdlib.h>
-
 /* A set operation, as the members that it keeps. */
 typedef enum {
     ONLY_LEFT = 1,
@@ -41,11 +39,11 @@ static Object *as_set(Eval *eval, Value iterable) {
 
 static Object *combine(Eval *eval, Object *left, Object *right, Members kept) {
     Object *result = object_new(eval, left->cls);
-    Values members = members_of(eval, left);
+    Values members = builtin_set_members(eval, left);
     for (int i = 0; i < members.count; i++)
         if (kept & (has(eval, right, members.items[i]) ? IN_BOTH : ONLY_LEFT))
             table_set(eval, result, members.items[i], value_none());
-    members = kept & ONLY_RIGHT ? members_of(eval, right) : (Values){0};
+    members = kept & ONLY_RIGHT ? builtin_set_members(eval, right) : (Values){0};
     for (int i = 0; i < members.count; i++)
         if (!has(eval, left, members.items[i]))
             table_set(eval, result, members.items[i], value_none());
@@ -114,24 +112,8 @@ static NATIVE_VARIANT(set_ge, set_compare, ONLY_RIGHT, ONLY_RIGHT);
 static NATIVE_VARIANT(set_lt, set_compare, ONLY_LEFT, ONLY_RIGHT);
 static NATIVE_VARIANT(set_gt, set_compare, ONLY_RIGHT, ONLY_LEFT);
 
-static int compare_integers(const void *a, const void *b) {
-    int64_t left = ((const Value *)a)->integer;
-    int64_t right = ((const Value *)b)->integer;
-    return (left > right) - (left < right);
-}
-
-/* Python promises no order, but it gives small ints in ascending order, and code relies on that. */
-static Values members_in_order(Eval *eval, Object *set) {
-    Values members = members_of(eval, set);
-    for (int i = 0; i < members.count; i++)
-        if (members.items[i].kind != VALUE_INT)
-            return members;
-    qsort((Value *)members.items, (size_t)members.count, sizeof(Value), compare_integers);
-    return members;
-}
-
 static Value set_iterate(Eval *eval, const Arguments *arguments) {
-    return eval_iterator_over(eval, members_in_order(eval, arguments->items[0].object));
+    return eval_iterator_over(eval, builtin_set_members(eval, arguments->items[0].object));
 }
 
 static Value set_new(Eval *eval, const Arguments *arguments) {
@@ -169,7 +151,7 @@ static NATIVE_VARIANT(set_remove, set_drop, true);
 static NATIVE_VARIANT(set_discard, set_drop, false);
 
 static Value set_pop(Eval *eval, const Arguments *arguments) {
-    Values members = members_in_order(eval, arguments->items[0].object);
+    Values members = builtin_set_members(eval, arguments->items[0].object);
     if (members.count == 0)
         eval_raise(eval, "KeyError", "pop from an empty set");
     table_remove(eval, arguments->items[0].object, members.items[0]);

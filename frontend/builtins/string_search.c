@@ -170,7 +170,12 @@ NATIVE_VARIANT(builtin_str_partition, partition, FRONT);
 NATIVE_VARIANT(builtin_str_rpartition, partition, BACK);
 
 static Piece spaces_like(Piece self) {
-    return (Piece){" \t\n\v\f\r", 6, self.kind};
+    const char *spaces =
+        self.kind == VALUE_BYTES
+            ? " \t\n\v\f\r"
+            : " \t\n\v\f\r\x1C\x1D\x1E\x1F\xC2\x85\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005"
+              "\u2006\u2007\u2008\u2009\u200A\u2028\u2029\u202F\u205F\u3000";
+    return (Piece){spaces, strlen(spaces), self.kind};
 }
 
 static Piece character_at(Piece piece, End end) {

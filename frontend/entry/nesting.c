@@ -67,7 +67,10 @@ static Object *walk_table(Eval *eval, Nesting *nesting, Object *table, const cha
 
 /* A plain record, as opposed to a module, a dtype or an enum's member. */
 static bool is_record(Eval *eval, Value value) {
-    return value.kind == VALUE_INSTANCE && value.object->born > 0 && !model_is_module(eval, value);
+    if (value.kind != VALUE_INSTANCE || model_is_module(eval, value))
+        return false;
+    Value question = eval_library_name(eval, "_evaluator", "is_symbol");
+    return !eval_truth(eval, eval_call_with(eval, question, &value, 1));
 }
 
 static Value walk_container(Eval *eval, Nesting *nesting, Value value, const char *path) {

@@ -50,6 +50,11 @@ static void take_run(Eval *eval, Outputs *outputs, Object *sequence, const char 
     outputs->in_run = true;
     text_append(outputs->nesting.json, "{\"sequence\": ");
     Value sample = run_sample(eval, run);
+    if (outputs->columns.count == 0 && sample.kind != VALUE_NONE)
+        eval_unsupported(eval,
+                         "the result '%s' is a list of run-time length without a tensor or a "
+                         "number in it; return its length",
+                         path);
     nesting_walk(eval, &outputs->nesting, sample.kind == VALUE_MAYBE ? sample.maybe->value : sample,
                  path);
     text_append(outputs->nesting.json, "}");

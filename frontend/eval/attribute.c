@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-void eval_use_missing(Eval *eval, Value missing) {
-    eval_unsupported(eval, "%s", missing.string->bytes);
-}
-
 Value attribute_bind(Eval *eval, Value found, Value self, Object *cls) {
     if (found.kind == VALUE_NATIVE) {
         unsigned flags = found.native->flags;
@@ -35,8 +31,12 @@ static bool is(const char *name, const char *text) {
 
 static Value class_field(Eval *eval, Object *cls, const char *name) {
     const Class *info = cls->as_class;
+    if (is(name, "__qualname__") && info->body)
+        return eval_qualified_name(eval, info->body->parent, info->name);
     if (is(name, "__name__") || is(name, "__qualname__"))
         return value_name(eval, info->name);
+    if (is(name, "__base__"))
+        return info->mro.count > 1 ? info->bases.object->contents.items[0] : value_none();
     if (is(name, "__bases__"))
         return info->bases;
     if (is(name, "__module__"))
@@ -51,9 +51,17 @@ static Value class_field(Eval *eval, Object *cls, const char *name) {
     return mro;
 }
 
-static Value function_field(Eval *eval, const Function *function, const char *name) {
-    if (is(name, "__name__") || is(name, "__qualname__"))
+static Value function_field(Eval *eval, Value object, const char *name) {
+    const Function *function = object.object->as_function;
+    if (is(name, "__name__"))
         return value_name(eval, function->node->name);
+    if (is(name, "__qualname__"))
+        return eval_qualified_name(eval, function->closure, function->node->name);
+    if (is(name, "__code__") || is(name, "__defaults__")) {
+        Value code =
+            eval_call_with(eval, eval_library_name(eval, "_evaluator", "Code"), &object, 1);
+        return is(name, "__code__") ? code : eval_attribute(eval, code, "defaults");
+    }
     if (is(name, "__module__"))
         return value_name(eval, function->closure->module->name);
     return value_unset();
@@ -64,9 +72,15 @@ static Value builtin_field(Eval *eval, Value object, const char *name) {
     if (is(name, "__class__"))
         return value_object(value_class(eval, object));
     if (is(name, "__doc__"))
-        return value_none();
+        return object.kind == VALUE_FUNCTION
+                   ? eval_docstring(eval, object.object->as_function->node->items[1])
+                   : value_none();
     if (object.kind == VALUE_NATIVE && (is(name, "__name__") || is(name, "__qualname__")))
         return value_name(eval, object.native->name);
+    if (value_is_number(object) && (is(name, "real") || is(name, "imag")))
+        return is(name, "real")            ? eval_unary(eval, AST_PLUS, object)
+               : value_is_integral(object) ? value_int(0)
+                                           : value_float(0);
     if (!value_is_object(object))
         return value_unset();
     const Value *items = object.object->contents.items;
@@ -83,8 +97,7 @@ static Value builtin_field(Eval *eval, Value object, const char *name) {
         return value_object(object_attributes(eval, object.object));
     if (object.kind == VALUE_CLASS)
         return class_field(eval, object.object, name);
-    return object.kind == VALUE_FUNCTION ? function_field(eval, object.object->as_function, name)
-                                         : value_unset();
+    return object.kind == VALUE_FUNCTION ? function_field(eval, object, name) : value_unset();
 }
 
 static Value attribute_of_super(Eval *eval, const Object *super, const char *name) {
@@ -136,9 +149,34 @@ typedef struct {
     Value found;
 } Lookup;
 
-static void look_up(Eval *eval, void *data) {
+static void look_up_directly(Eval *eval, void *data) {
     Lookup *lookup = data;
     lookup->found = attribute_of_object(eval, lookup->object, lookup->name);
+}
+
+static void try_look_up(Eval *eval, void (*job)(Eval *eval, void *data), Lookup *lookup) {
+    if (eval_protect(eval, job, lookup))
+        return;
+    Thrown thrown = eval->thrown;
+    if (!thrown_is(eval, &thrown, "AttributeError"))
+        eval_throw(eval, thrown);
+    lookup->found = value_unset();
+}
+
+/* nn.Module's would only hide what a property has raised. */
+static bool has_own_hook(Eval *eval, const Object *cls) {
+    Value hook = class_lookup(eval, cls, "__getattr__");
+    return hook.kind == VALUE_FUNCTION && !hook.object->as_function->closure->module->is_library;
+}
+
+static void look_up(Eval *eval, void *data) {
+    Lookup *lookup = data;
+    const Object *cls = value_class(eval, lookup->object);
+    /* A property that raises AttributeError leaves the name to __getattr__. */
+    if (lookup->object.kind != VALUE_INSTANCE || eval_in_library(eval) || !has_own_hook(eval, cls))
+        look_up_directly(eval, lookup);
+    else
+        try_look_up(eval, look_up_directly, lookup);
     if (!value_is_set(lookup->found)) {
         Value name = value_name(eval, lookup->name);
         lookup->found = eval_special(eval, lookup->object, "__getattr__", &name, 1);
@@ -147,12 +185,8 @@ static void look_up(Eval *eval, void *data) {
 
 Value eval_find_attribute(Eval *eval, Value object, const char *name) {
     Lookup lookup = {object, name, value_unset()};
-    if (eval_protect(eval, look_up, &lookup))
-        return lookup.found;
-    Thrown thrown = eval->thrown;
-    if (!thrown_is(eval, &thrown, "AttributeError"))
-        eval_throw(eval, thrown);
-    return value_unset();
+    try_look_up(eval, look_up, &lookup);
+    return lookup.found;
 }
 
 static void each_key(Eval *eval, Object *table, void (*visit)(const char *name, void *data),
@@ -212,6 +246,12 @@ Value eval_attribute(Eval *eval, Value object, const char *name) {
     return lookup.found;
 }
 
+/* The journal does not keep an object's class. */
+static bool can_change_class(Eval *eval, Value object, const Object *cls) {
+    return eval->now.in_setup && !eval->now.rehearsed && object.kind == VALUE_INSTANCE &&
+           cls->as_class->instance_kind == VALUE_INSTANCE && !cls->as_class->is_builtin;
+}
+
 void attribute_store(Eval *eval, Value object, const char *name, Value item) {
     Object *cls = value_class(eval, object);
     Value found = class_lookup(eval, cls, name);
@@ -232,6 +272,9 @@ void attribute_store(Eval *eval, Value object, const char *name, Value item) {
     } else if (is(name, "__dict__") && item.kind == VALUE_DICT && object.kind != VALUE_CLASS &&
                eval->now.in_setup) {
         object.object->attributes = item.object;
+    } else if (is(name, "__class__") && item.kind == VALUE_CLASS &&
+               can_change_class(eval, object, item.object)) {
+        object.object->cls = item.object;
     } else if (is(name, "__dict__") || is(name, "__class__")) {
         eval_unsupported(eval, "assigning to %s is not supported here", name);
     } else if (value_is_set(item)) {

@@ -173,28 +173,6 @@ static Value run_function(Eval *eval, void *data) {
     return result;
 }
 
-static bool is_inert(Eval *eval, Value value) {
-    if (value.kind != VALUE_TUPLE)
-        return !value_is_object(value);
-    eval_check_depth(eval);
-    const Contents *contents = &value.object->contents;
-    for (int i = 0; i < contents->count; i++) {
-        if (!is_inert(eval, contents->items[i]))
-            return false;
-    }
-    return true;
-}
-
-/* A call into an absent package, such as of a logger, is harmless if it is given nothing that it
- * could change, and if its result is never used. */
-static Value call_missing(Eval *eval, Value callee, const Arguments *arguments) {
-    Values named = arguments->keywords ? table_items(eval, arguments->keywords) : (Values){0};
-    if (!is_inert(eval, value_tuple(eval, arguments->items, arguments->count)) ||
-        !is_inert(eval, value_tuple(eval, named.items, named.count)))
-        eval_use_missing(eval, callee);
-    return callee;
-}
-
 Value eval_call(Eval *eval, Value callee, const Arguments *arguments) {
     eval_check_depth(eval);
     switch (callee.kind) {
@@ -205,7 +183,7 @@ Value eval_call(Eval *eval, Value callee, const Arguments *arguments) {
         const Value *parts = callee.object->contents.items;
         return eval_call_on(eval, parts[0], parts[1], arguments);
     }
-    case VALUE_MISSING: return call_missing(eval, callee, arguments);
+    case VALUE_MISSING: return missing_call(eval, callee, arguments);
     default: break;
     }
     Object *cls = value_class(eval, callee);

@@ -84,6 +84,17 @@ static Object *bare_class(Eval *eval, Object *metaclass, const char *name, Value
     return cls;
 }
 
+/* The library's classes are made on demand, so a list of them would be incomplete. */
+static void enrol(Eval *eval, Object *cls) {
+    cls->as_class->subclasses = value_list(eval, NULL, 0).object;
+    Values bases = value_items(eval, cls->as_class->bases);
+    for (int i = 0; i < bases.count; i++) {
+        Object *siblings = bases.items[i].object->as_class->subclasses;
+        if (siblings && siblings->contents.payload.kind != VALUE_TRAP)
+            list_append(eval, siblings, value_object(cls));
+    }
+}
+
 Object *class_new(Eval *eval, Object *metaclass, const char *name, Value bases, Object *namespace) {
     Object *cls = bare_class(eval, metaclass, name, VALUE_INSTANCE);
     if (value_items(eval, bases).count == 0)
@@ -96,6 +107,8 @@ Object *class_new(Eval *eval, Object *metaclass, const char *name, Value bases, 
     object_attributes(eval, cls)->contents = table_copy(eval, namespace);
     if (class_lookup(eval, cls, "__getattribute__").kind == VALUE_FUNCTION)
         eval_unsupported(eval, "__getattribute__ is not supported");
+    if (!eval_in_library(eval) && eval->now.in_setup)
+        enrol(eval, cls);
     return cls;
 }
 
@@ -139,6 +152,8 @@ void classes_create(Eval *eval) {
         linearise(eval, cls, (Values){&base, base_count});
         for (int i = 0; i < COUNT_OF(tables); i++)
             natives_install(eval, object_attributes(eval, cls), tables[i](which), cls);
+        if (which == CLASS_LIST || which == CLASS_DICT || which == CLASS_SET)
+            table_set(eval, cls->attributes, value_name(eval, "__hash__"), value_none());
     }
 }
 

@@ -111,11 +111,25 @@ static Object *storage_of(Value tensor) {
     return payload.kind == VALUE_VIEW ? payload.view->storage : tensor.object;
 }
 
+/* For a write to a global of unknown name. Definitions and imports are taken to stay. */
+static void doubt_variables(Eval *eval, Module *module) {
+    for (int i = 0; !module->is_lazy && i < module->names.count; i++) {
+        const char *name = module->names.items[i];
+        Value value = module_peek(eval, module, name);
+        bool is_code = value.kind == VALUE_CLASS || value.kind == VALUE_FUNCTION ||
+                       value.kind == VALUE_MODULE || value.kind == VALUE_MISSING;
+        if (value_is_set(value) && !is_code && name[0] != '_')
+            module_set(eval, module, name, guess_among(eval, (Values){&value, 1}));
+    }
+}
+
 void doubt_object(Eval *eval, Value value) {
     Values options = guess_options(eval, &value);
     for (int i = 0; i < options.count; i++) {
         Value option = options.items[i];
-        if (option.kind == VALUE_TENSOR)
+        if (option.kind == VALUE_MODULE)
+            doubt_variables(eval, option.object->as_module);
+        else if (option.kind == VALUE_TENSOR)
             trap_contents(eval, storage_of(option));
         else if (option.kind == VALUE_INSTANCE ||
                  (option.kind == VALUE_CLASS && !option.object->as_class->is_builtin))
@@ -130,9 +144,8 @@ void doubt_object(Eval *eval, Value value) {
 static bool is_data(Eval *eval, Value value) {
     if (value.kind != VALUE_INSTANCE)
         return value.kind == VALUE_TENSOR || (value.kind >= VALUE_TUPLE && value.kind <= VALUE_SET);
-    Value cls = value_object(value.object->cls);
     return eval_truth(
-        eval, eval_call_with(eval, eval_library_name(eval, "_rehearsal", "is_mutable"), &cls, 1));
+        eval, eval_call_with(eval, eval_library_name(eval, "_rehearsal", "is_mutable"), &value, 1));
 }
 
 void doubt_deeply(Eval *eval, Value value) {
@@ -206,14 +219,6 @@ static bool merge_table(Merge *merge, Object *table, const Contents *old) {
     return true;
 }
 
-static bool have_same_items(const Contents *a, const Contents *b) {
-    bool same = a->count == b->count && value_same(a->payload, b->payload);
-    for (int i = 0; same && i < a->count; i++)
-        same = value_same(a->items[i], b->items[i]) &&
-               (!a->keys || value_same(a->keys[i], b->keys[i]));
-    return same;
-}
-
 /* Seeding cannot matter, as rnnc's random numbers are not PyTorch's anyway. */
 static bool is_random_state(Eval *eval, const Object *object) {
     if (object->contents.payload.kind != VALUE_IR)
@@ -225,7 +230,7 @@ static bool is_random_state(Eval *eval, const Object *object) {
 static void merge_object(Merge *merge, Object *object, const Contents *old) {
     Eval *eval = merge->eval;
     bool is_global = object->kind == VALUE_STORAGE && object->identity == 0;
-    if (have_same_items(old, &object->contents))
+    if (contents_same(old, &object->contents))
         return;
     if (object == eval->no_grad || is_random_state(eval, object)) {
         heap_save(eval, object)->payload = old->payload;

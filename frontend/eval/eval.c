@@ -41,6 +41,7 @@ Eval *eval_create(Arena *arena, const FrontendOptions *options) {
     eval->module = ir_new_module(arena);
     for (int i = 0; i < COUNT_OF(eval->truths); i++)
         eval->truths[i] = size_constant(&eval->module->sizes, i);
+    VEC_PUSH(arena, &eval->formatted, eval->truths[0]); /* for SYNTAX_OPAQUE */
     eval->setup = ir_new_function(eval->module, "setup");
     eval->module->functions.count = 0;
     eval->now = (Context){.in_setup = true, .builder = ir_builder_at_end(eval->setup->body, NULL)};
@@ -64,6 +65,7 @@ Eval *eval_create(Arena *arena, const FrontendOptions *options) {
     }
     table_set(eval, eval->native_builtins, value_name(eval, "NotImplemented"),
               value_not_implemented());
+    table_set(eval, eval->native_builtins, value_name(eval, "__debug__"), value_bool(true));
     table_set(eval, eval->native_builtins, value_name(eval, "Ellipsis"),
               (Value){.kind = VALUE_ELLIPSIS});
     return eval;

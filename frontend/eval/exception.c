@@ -8,9 +8,21 @@ static _Noreturn void raise_deliberately(Eval *eval, const Ast *node, Value exce
     eval_throw(eval, thrown);
 }
 
+static Value chained_exception(Eval *eval, const Ast *node) {
+    Value exception = eval_expression(eval, node->items[0]);
+    Value handled = eval->now.frame->handled;
+    if (exception.kind == VALUE_CLASS)
+        exception = eval_call_with(eval, exception, NULL, 0);
+    if (node->items[1])
+        eval_set_attribute(eval, exception, "__cause__", eval_expression(eval, node->items[1]));
+    if (value_is_set(handled) && !value_same(handled, exception))
+        eval_set_attribute(eval, exception, "__context__", handled);
+    return exception;
+}
+
 void eval_raise_statement(Eval *eval, const Ast *node) {
     if (node->items[0])
-        raise_deliberately(eval, node, eval_expression(eval, node->items[0]));
+        raise_deliberately(eval, node, chained_exception(eval, node));
     if (!value_is_set(eval->now.frame->handled))
         eval_raise(eval, "RuntimeError", "there is no exception to raise again");
     raise_deliberately(eval, node, eval->now.frame->handled);

@@ -38,9 +38,14 @@ static void add_keyword(Eval *eval, Object *keywords, Value name, Value value) {
     table_set(eval, keywords, name, value);
 }
 
+bool eval_is_plain_mapping(Eval *eval, Value value) {
+    return value.kind == VALUE_DICT &&
+           class_lookup(eval, value.object->cls, "__iter__").kind == VALUE_NATIVE;
+}
+
 static void spread_mapping(Eval *eval, Object *into, Value mapping,
                            void (*add)(Eval *, Object *, Value, Value)) {
-    bool is_plain = value_class(eval, mapping) == eval->classes[CLASS_DICT];
+    bool is_plain = eval_is_plain_mapping(eval, mapping);
     Values keys = is_plain ? table_keys(eval, mapping.object)
                            : value_items(eval, eval_call_method(eval, mapping, "keys", NULL, 0));
     for (int i = 0; i < keys.count; i++)

@@ -1,9 +1,12 @@
 /* Frames, and finding a name in them, in the module and among the builtins. */
+#include "frontend/eval/ahead.h"
 #include "frontend/eval/module.h"
 #include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
-enum { MOST_CALL_DEPTH = 1000 };
+#include <string.h>
+
+enum { MOST_CALL_DEPTH = 1000, MOST_RUNTIME_RECURSIONS = 100 };
 
 Frame *frame_new(Eval *eval, Frame *parent, const Scope *scope) {
     Frame *frame = frame_for_module(eval, parent->module);
@@ -26,6 +29,23 @@ Frame *frame_for_module(Eval *eval, Module *module) {
     return frame;
 }
 
+/* Both sides of a run-time condition are evaluated, so a recursion that one ends does not end. */
+static void refuse_runtime_recursion(Eval *eval, const Frame *frame) {
+    int count = 0;
+    const Frame *inner = frame;
+    for (const Frame *at = frame->caller; at; at = at->caller) {
+        if (at->function && at->function->node == frame->function->node) {
+            count += at->answers != inner->answers;
+            inner = at;
+        }
+    }
+    if (count >= MOST_RUNTIME_RECURSIONS)
+        eval_unsupported(eval,
+                         "how deep %s() calls itself depends on the input; write it as a loop, or "
+                         "give that size as a number",
+                         frame->function->node->name);
+}
+
 void frame_enter(Eval *eval, Frame *frame) {
     if (++eval->now.depth > MOST_CALL_DEPTH)
         eval_limit(eval, "calls nest more than %d deep; is there an endless recursion?",
@@ -33,6 +53,10 @@ void frame_enter(Eval *eval, Frame *frame) {
     eval_spend(eval, 4);
     frame->caller = eval->now.frame;
     frame->location = frame->caller_location = NULL;
+    frame->answers = eval->now.answers;
+    if (frame->answers && frame->function && eval->now.depth > MOST_RUNTIME_RECURSIONS &&
+        !frame->module->is_library)
+        refuse_runtime_recursion(eval, frame);
     eval->now.frame = frame;
 }
 
@@ -65,6 +89,9 @@ static Value bound_value(Eval *eval, const Frame *frame, int slot) {
 
 Value frame_variable(Eval *eval, const Frame *frame, int slot) {
     Value value = bound_value(eval, frame, slot);
+    if (eval->now.sights)
+        ahead_see_item(eval, frame->variables, value_int(slot),
+                       frame->variables->contents.items[slot]);
     return value.kind == VALUE_CHOICE ? flow_choose(eval, value.choice) : value;
 }
 
@@ -122,15 +149,25 @@ static Value load_global(Eval *eval, Module *module, const char *name) {
     return value;
 }
 
+/* What the frames that have no variables hold, up to the one that has this name. */
+static Value load_from_namespaces(Eval *eval, const Frame *owner, const char *name) {
+    Value value = value_unset();
+    for (const Frame *at = eval->now.frame; at != owner && !value_is_set(value); at = at->parent) {
+        if (at->namespace && (at == eval->now.frame || at->is_open))
+            value = table_get(eval, at->namespace, value_name(eval, name));
+        else if (at->cls && strcmp(name, "__class__") == 0)
+            value = value_object(at->cls);
+    }
+    return value;
+}
+
 Value frame_load(Eval *eval, const char *name) {
     const Frame *frame = eval->now.frame;
-    if (frame->namespace) {
-        Value value = table_get(eval, frame->namespace, value_name(eval, name));
-        if (value_is_set(value))
-            return value;
-    }
     int slot = 0;
     const Frame *owner = owner_of(frame, name, &slot);
+    Value value = load_from_namespaces(eval, owner, name);
+    if (value_is_set(value))
+        return value;
     return owner ? frame_variable(eval, owner, slot) : load_global(eval, frame->module, name);
 }
 
@@ -146,4 +183,8 @@ void frame_store(Eval *eval, const char *name, Value value) {
         set_variable(eval, owner, slot, value);
     else
         module_set(eval, frame->module, name, value);
+}
+
+bool eval_in_library(Eval *eval) {
+    return !eval->now.frame || eval->now.frame->module->is_library;
 }

@@ -1,8 +1,8 @@
 /* Comprehensions and generators.
  *
  * A generator is never suspended. It runs from start to end and calls its consumer at each `yield`,
- * so a time loop inside it stays one loop. Asked for a single item, it gives all of them to a list.
- */
+ * so a time loop inside it stays one loop. Asked for a single item, it runs ahead: see ahead.c. */
+#include "frontend/eval/ahead.h"
 #include "frontend/eval/module.h"
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
@@ -10,7 +10,8 @@
 typedef struct Generator {
     Frame *frame;
     const Ast *node;
-    Value first_iterable; /* of a generator expression */
+    Value first_iterable;      /* of a generator expression */
+    const struct Sights *read; /* if it has run ahead */
 } Generator;
 
 static Flow flow_after(Eval *eval, LoopExit exit) {
@@ -102,7 +103,7 @@ Value eval_comprehension(Eval *eval, const Ast *node) {
 Value generator_new(Eval *eval, Frame *frame, const Ast *node, Value first_iterable) {
     Object *generator = heap_new(eval, VALUE_GENERATOR, eval->classes[CLASS_GENERATOR]);
     generator->as_generator =
-        arena_copy(eval->arena, &(Generator){frame, node, first_iterable}, sizeof(Generator));
+        arena_copy(eval->arena, &(Generator){frame, node, first_iterable, NULL}, sizeof(Generator));
     return value_object(generator);
 }
 
@@ -160,31 +161,17 @@ Flow eval_yield(Eval *eval, const Ast *node) {
     return flow_after(eval, flow_for(eval, value, consumer));
 }
 
-/* Collecting runs ahead of whatever takes the items, which would see a change too early. */
-static Value collect_without_effects(Eval *eval, Object *generator) {
-    const Object *variables = generator->as_generator->frame->variables;
-    Checkpoint start = heap_checkpoint(eval);
-    Value items = flow_collect(eval, value_object(generator));
-    Changes changes = heap_changes(eval, start, start.epoch);
-    heap_commit(eval, start);
-    for (int i = 0; i < changes.objects.count; i++) {
-        const Object *object = changes.objects.items[i];
-        if (object->identity < (variables ? variables : generator)->identity &&
-            object != eval->no_grad && object->kind != VALUE_ITERATOR &&
-            object->kind != VALUE_GENERATOR)
-            eval_unsupported(eval, "a generator that changes an object made outside it cannot be "
-                                   "given to next, zip or enumerate; loop over it directly, or "
-                                   "make a list of it first");
-    }
-    return items;
-}
-
 Value generator_rest(Eval *eval, Object *generator) {
+    Generator *state = generator->as_generator;
     if (generator_is_fresh(value_object(generator))) {
-        bool is_checked = !eval->now.in_setup && !eval->now.frame->module->is_library;
-        Value items = iterator_of(eval, is_checked ? collect_without_effects(eval, generator)
-                                                   : flow_collect(eval, value_object(generator)));
-        heap_save(eval, generator)->payload = items;
+        Value items = ahead_collect(eval, generator, state->frame->variables, state->first_iterable,
+                                    &state->read);
+        heap_save(eval, generator)->payload = iterator_of(eval, items);
     }
     return heap_read(eval, generator)->payload;
+}
+
+void generator_check_item(Eval *eval, const Object *generator) {
+    if (generator->as_generator->read)
+        ahead_check(eval, generator->as_generator->read);
 }

@@ -1,4 +1,5 @@
 /* The journalled heap. */
+#include "frontend/eval/ahead.h"
 #include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
@@ -75,6 +76,14 @@ Contents contents_copy(Eval *eval, const Contents *contents) {
     if (copy.capacity > 0)
         reallocate(eval, &copy, copy.count + 1);
     return copy;
+}
+
+bool contents_same(const Contents *a, const Contents *b) {
+    bool same = a->count == b->count && value_same(a->payload, b->payload);
+    for (int i = 0; same && i < a->count; i++)
+        same = value_same(a->items[i], b->items[i]) &&
+               (!a->keys || value_same(a->keys[i], b->keys[i]));
+    return same;
 }
 
 void contents_splice(Eval *eval, Contents *contents, int at, int removed, const Value *items,
@@ -206,6 +215,8 @@ void heap_link(Eval *eval, Object *join, Object *source, int64_t side, const Tra
 const Contents *heap_read(Eval *eval, const Object *object) {
     if (object->contents.payload.kind == VALUE_TRAP)
         doubt_spring(eval, object->contents.payload.trap);
+    if (eval->now.sights && object->kind != VALUE_DICT)
+        ahead_see_whole(eval, object);
     return &object->contents;
 }
 

@@ -63,5 +63,6 @@ const Contents *heap_read(Eval *eval, const Object *object);
 void contents_splice(Eval *eval, Contents *contents, int at, int removed, const Value *items,
                      int count);
 Contents contents_copy(Eval *eval, const Contents *contents);
+bool contents_same(const Contents *a, const Contents *b);
 
 #endif

@@ -26,6 +26,8 @@ typedef struct Class {
     bool is_builtin;
     Value bases;
     VEC(Object *) mro;
+    const Frame *body;  /* NULL if no `class` statement made it */
+    Object *subclasses; /* a list */
 } Class;
 
 typedef struct Function {
@@ -46,10 +48,12 @@ struct Frame {
     const Scope *scope; /* NULL if there are no variables */
     Object *variables;  /* one item per name, then the result */
     Object *namespace;  /* a dict that stands in for variables, as in a class body */
+    bool is_open;       /* the scopes within see that dict too, as for `exec` */
     Object *cls;        /* of a class body, once the class is made */
     const Function *function;
-    const Consumer *consumer; /* of a running generator */
-    Value handled;            /* the exception that a bare `raise` raises */
+    const Consumer *consumer;     /* of a running generator */
+    const struct Answer *answers; /* to run-time conditions, when it was entered */
+    Value handled;                /* the exception that a bare `raise` raises */
     uint64_t id;
 
     Frame *caller;
@@ -110,6 +114,7 @@ typedef struct {
     const struct Unit *unit;         /* the top-level statement that is running */
     const struct Failure *rehearsed; /* why it is being rehearsed; or NULL */
     int64_t rehearsal_start;         /* the steps that were left then */
+    struct Sights *sights;           /* of the generator that is running ahead; or NULL */
 } Context;
 
 /* See flow/optional.c. They are given up in this order. */
@@ -138,8 +143,10 @@ struct Eval {
     Object *classes[CLASS_COUNT];
     Object *native_builtins, *tensor_class;
     Map modules;         /* by path */
+    Map found_modules;   /* the user's outermost, by name */
     Map import_sources;  /* by `from` statement */
     Map allowed;         /* by position: the top-level statements that may take long */
+    Map absent_results;  /* the strings of missing values that are results of calls */
     Map guesses, doubts; /* see doubt.c */
     Sizes formatted;     /* the run-time ints that marks in strings stand for */
 
@@ -261,6 +268,9 @@ Flow eval_statement(Eval *eval, const Ast *node);
 Flow eval_simple_statement(Eval *eval, const Ast *node); /* not an `if` or a loop */
 void eval_assign(Eval *eval, const Ast *target, Value value);
 Value eval_define_function(Eval *eval, const Ast *node);
+void eval_annotated(Eval *eval, const Ast *node);
+Value eval_qualified_name(Eval *eval, const Frame *home, const char *name);
+Value eval_docstring(Eval *eval, const Ast *body); /* a str or None */
 Value eval_define_class(Eval *eval, const Ast *node);
 Flow eval_match(Eval *eval, const Ast *node);
 
@@ -285,6 +295,7 @@ Flow eval_yield(Eval *eval, const Ast *node);
 
 /* An iterator over all that the generator has left to give. */
 Value generator_rest(Eval *eval, Object *generator);
+void generator_check_item(Eval *eval, const Object *generator); /* before one is taken from that */
 
 /* call.c */
 
@@ -311,7 +322,23 @@ void attribute_store(Eval *eval, Value object, const char *name, Value item); /*
 void attribute_each_name(Eval *eval, Value object, void (*visit)(const char *name, void *data),
                          void *data);
 const char *attribute_absence(Eval *eval, Value object, const char *name); /* a message */
+
+/* missing.c: values from packages that are absent. */
+
+Value missing_value(Eval *eval, const char *reason);
+Value missing_call(Eval *eval, Value callee, const Arguments *arguments);
+
+/* Arithmetic on a missing value and a number gives that value; anything else, VALUE_UNSET. */
+Value missing_operation(AstOperator op, Value a, Value b);
+
+/* Fails if a call into an absent package gave this value, which may then be anything. */
+void missing_refuse_result(Eval *eval, Value value);
 _Noreturn void eval_use_missing(Eval *eval, Value missing);
+
+/* object.c */
+
+Value object_identity(Eval *eval, const Arguments *arguments);      /* a native */
+const char *arguments_name(Eval *eval, const Arguments *arguments); /* the second, a str */
 
 /* operator.c */
 

@@ -6,6 +6,7 @@
 /* Each has its sources as items, and how far it has come as its payload. */
 enum {
     ITERATOR_ITEMS,     /* a list, a tuple or a range */
+    ITERATOR_VALUES,    /* a dict, and its length at the start */
     ITERATOR_ENUMERATE, /* an iterator */
     ITERATOR_ZIP,       /* iterators */
 };
@@ -24,6 +25,15 @@ static Value over(Eval *eval, Value source) {
 
 Value eval_iterator_over(Eval *eval, Values items) {
     return over(eval, sequence_new(eval, VALUE_TUPLE, items.items, items.count));
+}
+
+Value eval_iterator_over_values(Eval *eval, Object *dict) {
+    Value sources[] = {value_object(dict), value_int(table_keys(eval, dict).count)};
+    return iterator_new(eval, ITERATOR_VALUES, (Values){sources, 2}, value_int(0));
+}
+
+static bool is_compound(const Object *iterator) {
+    return iterator->iterator_kind >= ITERATOR_ENUMERATE;
 }
 
 Value iterator_of(Eval *eval, Value iterable) {
@@ -68,12 +78,17 @@ Size iterator_remaining(Eval *eval, Value iterator, bool *is_listed) {
     if (iterator.kind != VALUE_ITERATOR)
         return NULL;
     const Contents *contents = heap_read(eval, iterator.object);
-    if (iterator.object->iterator_kind != ITERATOR_ITEMS)
+    if (is_compound(iterator.object))
         return zip_remaining(eval, contents, is_listed);
     Value source = contents->items[0];
     Size length = NULL;
     if (source.kind == VALUE_RANGE) {
         length = range_span(eval, source).count;
+    } else if (source.kind == VALUE_DICT) {
+        if (source.object->contents.count != contents->items[1].integer)
+            eval_raise(eval, "RuntimeError", "dictionary changed size during iteration");
+        length = value_size(eval, contents->items[1]);
+        *is_listed = true;
     } else {
         length = sequence_length(eval, heap_read(eval, source.object));
         *is_listed |= !contents_have_runs(&source.object->contents);
@@ -81,8 +96,17 @@ Size iterator_remaining(Eval *eval, Value iterator, bool *is_listed) {
     return size_max(size_sub(length, position_of(eval, iterator.object)), eval_size(eval, 0));
 }
 
+static Value dict_value(Eval *eval, Object *dict, Size position) {
+    if (size_is_constant(position) && position->value < dict->contents.count)
+        return table_get(eval, dict, dict->contents.keys[position->value]);
+    Values items = table_items(eval, dict);
+    return sequence_item(eval, value_tuple(eval, items.items, items.count).object, position);
+}
+
 Value iterator_peek(Eval *eval, Value iterator, Size ahead) {
     const Object *self = resolve(eval, iterator).object;
+    if (iterator.kind == VALUE_GENERATOR)
+        generator_check_item(eval, iterator.object);
     Value first = self->contents.count ? self->contents.items[0] : value_none();
     Size position = size_add(position_of(eval, self), ahead);
     if (self->iterator_kind == ITERATOR_ITEMS && first.kind == VALUE_RANGE) {
@@ -91,6 +115,8 @@ Value iterator_peek(Eval *eval, Value iterator, Size ahead) {
     }
     if (self->iterator_kind == ITERATOR_ITEMS)
         return sequence_item(eval, first.object, position);
+    if (self->iterator_kind == ITERATOR_VALUES)
+        return dict_value(eval, first.object, position);
     Value tuple = value_tuple(eval, NULL, 0);
     if (self->iterator_kind == ITERATOR_ENUMERATE)
         list_append(eval, tuple.object, value_of_size(position));
@@ -107,8 +133,35 @@ static void advance(Eval *eval, Object *iterator, Size count) {
 void iterator_skip(Eval *eval, Value iterator, Size count) {
     Object *self = resolve(eval, iterator).object;
     advance(eval, self, count);
-    for (int i = 0; self->iterator_kind != ITERATOR_ITEMS && i < self->contents.count; i++)
+    for (int i = 0; is_compound(self) && i < self->contents.count; i++)
         iterator_skip(eval, self->contents.items[i], count);
+}
+
+/* zip learns that one source has ended only after it has taken an item from those before it. */
+void iterator_finish(Eval *eval, Value iterator) {
+    static const Trap doubt = {.problem = "only the run time knows where this iterator stopped"};
+    if (iterator.kind != VALUE_ITERATOR || !is_compound(iterator.object) ||
+        iterator.object->contents.payload.kind == VALUE_TRAP)
+        return;
+    const Contents *sources = &iterator.object->contents;
+    bool is_listed = false;
+    Size remaining = iterator_remaining(eval, iterator, &is_listed);
+    bool is_certain = remaining && size_is(remaining, 0);
+    if (remaining && size_is_constant(remaining) && !is_certain)
+        return;
+    for (int i = 0; i < sources->count; i++) {
+        Value source = sources->items[i];
+        Size left = iterator_remaining(eval, source, &is_listed);
+        if (i + 1 == sources->count || !left || size_is(left, 0)) {
+            iterator_finish(eval, source);
+            return;
+        }
+        is_certain &= size_is_constant(left);
+        if (is_certain)
+            iterator_skip(eval, source, eval_size(eval, 1));
+        else
+            heap_save(eval, source.object)->payload = (Value){.kind = VALUE_TRAP, .trap = &doubt};
+    }
 }
 
 static void call_next(Eval *eval, void *data) {
@@ -168,8 +221,10 @@ Value iterator_next(Eval *eval, Value iterator) {
     bool is_listed = false;
     Size remaining = iterator_remaining(eval, iterator, &is_listed);
     if (remaining) {
-        if (!flow_decide(eval, size_le(eval_size(eval, 1), remaining)))
+        if (!flow_decide(eval, size_le(eval_size(eval, 1), remaining))) {
+            iterator_finish(eval, iterator);
             return value_unset();
+        }
         Value item = iterator_peek(eval, iterator, eval_size(eval, 0));
         iterator_skip(eval, iterator, eval_size(eval, 1));
         return item;
@@ -194,7 +249,9 @@ static Value itself(Eval *eval, const Arguments *arguments) {
 }
 
 static Value iter(Eval *eval, const Arguments *arguments) {
-    return iterator_of(eval, arguments->items[0]);
+    if (arguments->count == 1)
+        return iterator_of(eval, arguments->items[0]);
+    return eval_call(eval, eval_library_name(eval, "_evaluator", "CallIterator"), arguments);
 }
 
 static Value next(Eval *eval, const Arguments *arguments) {
@@ -234,9 +291,11 @@ static Value enumerate(Eval *eval, const Arguments *arguments) {
     Value start = only_keyword(eval, arguments, "start");
     start = arguments->count > 1 ? arguments->items[1] : start;
     Value source = iterator_of(eval, arguments->items[0]);
-    return iterator_new(eval, ITERATOR_ENUMERATE, (Values){&source, 1},
-                        value_is_set(start) ? value_of_size(value_size(eval, start))
-                                            : value_int(0));
+    start = value_is_set(start) ? value_of_size(value_size(eval, start)) : value_int(0);
+    if (generator_is_fresh(source))
+        return eval_call_with(eval, eval_library_name(eval, "_evaluator", "count_each"),
+                              (Value[]){source, start}, 2);
+    return iterator_new(eval, ITERATOR_ENUMERATE, (Values){&source, 1}, start);
 }
 
 static Value zip(Eval *eval, const Arguments *arguments) {
@@ -270,7 +329,7 @@ const Native *iterator_natives(BuiltinClass which) {
 }
 
 const Native iterator_functions[] = {
-    {"iter", iter, 1, 1, 0},
+    {"iter", iter, 1, 2, 0},
     {"next", next, 1, 2, 0},
     {"reversed", reversed, 1, 1, 0},
     {"enumerate", enumerate, 1, 2, NATIVE_KEYWORDS},

@@ -6,8 +6,14 @@
 
 static bool matches(Eval *eval, const Ast *pattern, Value subject);
 
+static bool has_interface(Eval *eval, Value subject, const char *name) {
+    return subject.kind == VALUE_INSTANCE && !value_is_set(subject.object->contents.payload) &&
+           eval_is_instance(eval, subject, eval_library_name(eval, "collections.abc", name));
+}
+
 static bool matches_sequence(Eval *eval, const Ast *pattern, Value subject) {
-    if (!value_is_sequence(subject) && subject.kind != VALUE_RANGE)
+    if (!value_is_sequence(subject) && subject.kind != VALUE_RANGE &&
+        !has_interface(eval, subject, "Sequence"))
         return false;
     Values items = value_items(eval, subject);
     int spare = items.count - pattern->count;
@@ -29,10 +35,9 @@ static bool matches_sequence(Eval *eval, const Ast *pattern, Value subject) {
 }
 
 static bool matches_mapping(Eval *eval, const Ast *pattern, Value subject) {
-    if (subject.kind != VALUE_DICT)
+    if (subject.kind != VALUE_DICT && !has_interface(eval, subject, "Mapping"))
         return false;
-    Value rest = value_dict(eval);
-    rest.object->contents = table_copy(eval, subject.object);
+    Value rest = eval_call_with(eval, value_object(eval->classes[CLASS_DICT]), &subject, 1);
     for (int i = 0; i < pattern->count; i++) {
         const Ast *part = pattern->items[i];
         if (part->kind == AST_DOUBLE_STAR)

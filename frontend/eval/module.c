@@ -1,6 +1,7 @@
 /* A module's globals. */
 #include "frontend/eval/module.h"
 
+#include "frontend/eval/ahead.h"
 #include "frontend/eval/rehearsal.h"
 
 #include <limits.h>
@@ -79,11 +80,20 @@ Module *module_new(Eval *eval, const char *name, const char *directory, const So
     module_cell(eval, module, "__name__")->contents.payload = value_name(eval, name);
     if (!source)
         return module;
-    module_cell(eval, module, "__file__")->contents.payload = value_name(eval, source->path);
+    module_cell(eval, module, "__file__")->contents.payload =
+        value_name(eval, import_canonical(eval, source->path));
     module->is_library = module->is_lazy = source->is_library;
     module->body = syntax_parse_file(&eval->syntax, source);
     if (!module->body)
         eval_limit(eval, "invalid syntax");
+    const char *dot = strrchr(name, '.');
+    bool is_package = strstr(source->path, "__init__.py") != NULL;
+    module_cell(eval, module, "__package__")->contents.payload =
+        value_str_sized(eval, name,
+                        is_package ? strlen(name)
+                        : dot      ? (size_t)(dot - name)
+                                   : 0);
+    module_cell(eval, module, "__doc__")->contents.payload = eval_docstring(eval, module->body);
     for (int i = 0; i < module->body->count; i++) {
         const Ast *statement = module->body->items[i];
         bool is_import = statement->kind == AST_IMPORT || statement->kind == AST_IMPORT_FROM;
@@ -180,6 +190,8 @@ Value module_get(Eval *eval, Module *module, const char *name, bool later) {
     Value starred = star_name(eval, (StarSearch){module, name, version.order, limit, {0}});
     if (value_is_set(starred))
         return starred;
+    if (binding && eval->now.sights)
+        ahead_see_item(eval, binding->cell, value_none(), binding->cell->contents.payload);
     return version.value.kind == VALUE_TRAP ? doubt_read(eval, version.value.trap) : version.value;
 }
 

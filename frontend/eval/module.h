@@ -63,7 +63,11 @@ void top_level_run_unit(Eval *eval, Unit *unit);
 /* Gives a statement all the steps that it wants, after THROW_OVERRUN has shown it to be needed. */
 void top_level_allow(Eval *eval, const Location *statement);
 
-/* import.c */
+/* finder.c */
+
+const char *import_canonical(Eval *eval, const char *path); /* one name for each file */
+bool import_is_ours(Eval *eval, const char *dotted);        /* by its outermost package */
+Module *import_find(Eval *eval, const Module *importer, const char *dotted); /* or NULL */
 
 Module *import_main(Eval *eval, const FormatFile *file);
 Module *import_library(Eval *eval, const char *name);
@@ -71,6 +75,11 @@ Module *import_submodule(Eval *eval, Module *package, const char *name); /* or N
 
 /* The module that a `from` statement of `importer` names, or NULL. */
 Module *import_source_of(Eval *eval, Module *importer, const Ast *statement);
+
+/* import.c */
+
+/* As import_find, and runs the files on the way. */
+Module *import_by_name(Eval *eval, const Module *importer, const char *dotted);
 
 /* For one name of an import statement: runs the user's files that it reaches, or binds it too. */
 void import_run_files(Eval *eval, const Ast *statement, const Ast *alias);

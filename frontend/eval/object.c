@@ -1,4 +1,4 @@
-/* The methods of object, type, super, function and method, and the builtins that reflect. */
+/* The methods of object, type, super, function and method. */
 #include "frontend/eval/module.h"
 
 static Value object_make(Eval *eval, const Arguments *arguments) {
@@ -18,18 +18,19 @@ static Value do_nothing(Eval *eval, const Arguments *arguments) {
     return value_none();
 }
 
-static const char *name_argument(Eval *eval, const Arguments *arguments) {
+const char *arguments_name(Eval *eval, const Arguments *arguments) {
     return value_string(eval, arguments->items[1])->bytes;
 }
 
 /* Also __delattr__, where the item is unset. */
 static Value object_set_attribute(Eval *eval, const Arguments *arguments) {
-    attribute_store(eval, arguments->items[0], name_argument(eval, arguments), arguments->items[2]);
+    attribute_store(eval, arguments->items[0], arguments_name(eval, arguments),
+                    arguments->items[2]);
     return value_none();
 }
 
 static Value object_get_attribute(Eval *eval, const Arguments *arguments) {
-    const char *name = name_argument(eval, arguments);
+    const char *name = arguments_name(eval, arguments);
     Value found = attribute_of_object(eval, arguments->items[0], name);
     if (!value_is_set(found))
         eval_raise(eval, "AttributeError", "'%s' object has no attribute '%s'",
@@ -43,8 +44,10 @@ static Value object_equals(Eval *eval, const Arguments *arguments) {
                                                                 : value_not_implemented();
 }
 
-static Value identity_of(Eval *eval, const Arguments *arguments) {
+Value object_identity(Eval *eval, const Arguments *arguments) {
     Value value = arguments->items[0];
+    if (value.kind == VALUE_INSTANCE && value.object->read_only && !eval_in_library(eval))
+        eval_unsupported(eval, "an item of a list of run-time length has no identity");
     return value_int(value_is_object(value) ? value.object->identity
                                             : -(int64_t)(value_hash(eval, value) >> 2) - 1);
 }
@@ -66,25 +69,47 @@ static Value type_make(Eval *eval, const Arguments *arguments) {
     const Value *items = arguments->items;
     if (arguments->count != 4 || items[2].kind != VALUE_TUPLE || items[3].kind != VALUE_DICT)
         eval_raise(eval, "TypeError", "type() takes an object, or a name, a tuple and a dict");
-    Object *cls =
-        class_new(eval, items[0].object, name_argument(eval, arguments), items[2], items[3].object);
+    Object *cls = class_new(eval, items[0].object, arguments_name(eval, arguments), items[2],
+                            items[3].object);
     Value cell = table_remove(eval, cls->attributes, value_name(eval, "__classcell__"));
-    if (cell.kind == VALUE_FRAME)
+    if (cell.kind == VALUE_FRAME) {
         cell.object->as_frame->cls = cls;
+        cls->as_class->body = cell.object->as_frame;
+    }
     announce_class(eval, cls, arguments->keywords);
     return value_object(cls);
 }
 
 static Value type_call(Eval *eval, const Arguments *arguments) {
     Object *cls = arguments->items[0].object;
-    if (cls == eval->classes[CLASS_TYPE] && arguments->count == 2)
+    if (cls == eval->classes[CLASS_TYPE] && arguments->count == 2) {
+        if (arguments->items[1].kind == VALUE_MISSING)
+            eval_use_missing(eval, arguments->items[1]);
         return value_object(value_class(eval, arguments->items[1]));
+    }
     return class_instantiate(
         eval, cls, &(Arguments){arguments->items + 1, arguments->count - 1, arguments->keywords});
 }
 
 static Value type_union(Eval *eval, const Arguments *arguments) {
     return eval_call(eval, eval_library_name(eval, "types", "UnionType"), arguments);
+}
+
+static Value type_union_reflected(Eval *eval, const Arguments *arguments) {
+    return type_union(eval,
+                      &(Arguments){(Value[]){arguments->items[1], arguments->items[0]}, 2, NULL});
+}
+
+static Value type_order(Eval *eval, const Arguments *arguments) {
+    Values classes = value_items(eval, eval_attribute(eval, arguments->items[0], "__mro__"));
+    return value_list(eval, classes.items, classes.count);
+}
+
+static Value type_subclasses(Eval *eval, const Arguments *arguments) {
+    const Object *listed = arguments->items[0].object->as_class->subclasses;
+    if (!listed)
+        eval_unsupported(eval, "only your own classes know their subclasses");
+    return value_list(eval, heap_read(eval, listed)->items, listed->contents.count);
 }
 
 static Value super_make(Eval *eval, const Arguments *arguments) {
@@ -136,7 +161,7 @@ const Native *object_natives(BuiltinClass which) {
         {"__setattr__", object_set_attribute, 3, 3, 0},
         {"__delattr__", object_set_attribute, 2, 2, 0},
         {"__eq__", object_equals, 2, 2, 0},
-        {"__hash__", identity_of, 1, 1, 0},
+        {"__hash__", object_identity, 1, 1, 0},
         {0},
     };
     static const Native type[] = {
@@ -144,7 +169,9 @@ const Native *object_natives(BuiltinClass which) {
         {"__init__", do_nothing, 1, 4, NATIVE_KEYWORDS},
         {"__call__", type_call, 1, NATIVE_ANY, NATIVE_KEYWORDS},
         {"__or__", type_union, 2, 2, 0},
-        {"__ror__", type_union, 2, 2, 0},
+        {"__ror__", type_union_reflected, 2, 2, 0},
+        {"__subclasses__", type_subclasses, 1, 1, 0},
+        {"mro", type_order, 1, 1, 0},
         {0},
     };
     static const Native super[] = {{"__new__", super_make, 1, 3, 0}, {0}};
@@ -168,138 +195,3 @@ const Native *object_natives(BuiltinClass which) {
     default: return NULL;
     }
 }
-
-/* isinstance of `value`, or issubclass if `hook` is __subclasscheck__. */
-static bool is_among(Eval *eval, Value value, Object *cls, Value classes, const char *hook) {
-    eval_check_depth(eval);
-    if (classes.kind == VALUE_TUPLE) {
-        Values items = value_items(eval, classes);
-        for (int i = 0; i < items.count; i++) {
-            if (is_among(eval, value, cls, items.items[i], hook))
-                return true;
-        }
-        return false;
-    }
-    if (classes.kind == VALUE_MISSING || classes.kind == VALUE_NONE)
-        return classes.kind == VALUE_NONE && cls == eval->classes[CLASS_NONE];
-    if (classes.kind == VALUE_CLASS && class_is_subclass(cls, classes.object))
-        return true;
-    Value answer = eval_special(eval, classes, hook, &value, 1);
-    if (!value_is_set(answer) && classes.kind != VALUE_CLASS)
-        eval_raise(eval, "TypeError", "expected a class or a tuple of classes, not '%s'",
-                   value_type_name(eval, classes));
-    return value_is_set(answer) && eval_truth(eval, answer);
-}
-
-bool eval_is_instance(Eval *eval, Value value, Value classes) {
-    return is_among(eval, value, value_class(eval, value), classes, "__instancecheck__");
-}
-
-static Value is_instance(Eval *eval, const Arguments *arguments) {
-    return value_bool(eval_is_instance(eval, arguments->items[0], arguments->items[1]));
-}
-
-static Value is_subclass(Eval *eval, const Arguments *arguments) {
-    Value cls = arguments->items[0];
-    if (cls.kind != VALUE_CLASS)
-        eval_raise(eval, "TypeError", "issubclass() needs a class");
-    return value_bool(is_among(eval, cls, cls.object, arguments->items[1], "__subclasscheck__"));
-}
-
-static Value is_callable(Eval *eval, const Arguments *arguments) {
-    Object *cls = value_class(eval, arguments->items[0]);
-    return value_bool(value_is_set(class_lookup(eval, cls, "__call__")));
-}
-
-static Value get_attribute(Eval *eval, const Arguments *arguments) {
-    const char *name = name_argument(eval, arguments);
-    if (arguments->count == 2)
-        return eval_attribute(eval, arguments->items[0], name);
-    Value found = eval_find_attribute(eval, arguments->items[0], name);
-    return value_is_set(found) ? found : arguments->items[2];
-}
-
-static Value has_attribute(Eval *eval, const Arguments *arguments) {
-    const char *name = name_argument(eval, arguments);
-    return value_bool(value_is_set(eval_find_attribute(eval, arguments->items[0], name)));
-}
-
-/* Also delattr. */
-static Value set_attribute(Eval *eval, const Arguments *arguments) {
-    eval_set_attribute(eval, arguments->items[0], name_argument(eval, arguments),
-                       arguments->items[2]);
-    return value_none();
-}
-
-static Value module_view(Eval *eval, Module *module) {
-    Value object = value_object(module->object);
-    return eval_call_with(eval, eval_library_name(eval, "_evaluator", "Globals"), &object, 1);
-}
-
-static Value globals(Eval *eval, const Arguments *arguments) {
-    (void)arguments;
-    return module_view(eval, eval->now.frame->module);
-}
-
-static Value locals(Eval *eval, const Arguments *arguments) {
-    const Frame *frame = eval->now.frame;
-    if (!frame->scope)
-        return frame->namespace ? value_object(frame->namespace) : globals(eval, arguments);
-    Value dict = value_dict(eval);
-    for (int i = 0; i < frame->scope->names.count; i++) {
-        if (value_is_set(frame->variables->contents.items[i]))
-            table_set(eval, dict.object, value_name(eval, frame_variable_name(frame, i)),
-                      frame_variable(eval, frame, i));
-    }
-    return dict;
-}
-
-static Value variables(Eval *eval, const Arguments *arguments) {
-    Value object = arguments->items[0];
-    if (object.kind == VALUE_MODULE)
-        return module_view(eval, object.object->as_module);
-    return value_is_set(object) ? eval_attribute(eval, object, "__dict__")
-                                : locals(eval, arguments);
-}
-
-typedef struct {
-    Eval *eval;
-    Object *names;
-} Listing;
-
-static void list_name(const char *name, void *data) {
-    const Listing *listing = data;
-    table_set(listing->eval, listing->names, value_name(listing->eval, name), value_none());
-}
-
-static Value directory(Eval *eval, const Arguments *arguments) {
-    Value names = value_dict(eval);
-    attribute_each_name(eval, arguments->items[0], list_name, &(Listing){eval, names.object});
-    return eval_call_with(eval, eval_library_name(eval, "builtins", "sorted"), &names, 1);
-}
-
-static Value hash_of(Eval *eval, const Arguments *arguments) {
-    return value_int((int64_t)value_hash(eval, arguments->items[0]));
-}
-
-static Value length_of(Eval *eval, const Arguments *arguments) {
-    return value_of_size(eval_length(eval, arguments->items[0]));
-}
-
-const Native reflection_functions[] = {
-    {"len", length_of, 1, 1, 0},
-    {"isinstance", is_instance, 2, 2, 0},
-    {"issubclass", is_subclass, 2, 2, 0},
-    {"callable", is_callable, 1, 1, 0},
-    {"getattr", get_attribute, 2, 3, 0},
-    {"hasattr", has_attribute, 2, 2, 0},
-    {"setattr", set_attribute, 3, 3, 0},
-    {"delattr", set_attribute, 2, 2, 0},
-    {"globals", globals, 0, 0, 0},
-    {"locals", locals, 0, 0, 0},
-    {"vars", variables, 0, 1, 0},
-    {"dir", directory, 1, 1, 0},
-    {"id", identity_of, 1, 1, 0},
-    {"hash", hash_of, 1, 1, 0},
-    {0},
-};

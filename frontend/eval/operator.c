@@ -57,9 +57,7 @@ static Value dispatch(Eval *eval, AstOperator op, Value a, Value b) {
 
 /* A join, or an item of a run, is an object of its own even where Python would have just one. */
 static void refuse_doubtful_identity(Eval *eval, Value a, Value b) {
-    const Frame *frame = eval->now.frame;
-    if (a.kind != b.kind || !value_is_object(a) || value_same(a, b) || !frame ||
-        frame->module->is_library)
+    if (a.kind != b.kind || !value_is_object(a) || value_same(a, b))
         return;
     Object *first = a.kind == VALUE_TENSOR ? tensor_view(eval, a)->storage : a.object;
     Object *second = a.kind == VALUE_TENSOR ? tensor_view(eval, b)->storage : b.object;
@@ -74,7 +72,11 @@ static void refuse_doubtful_identity(Eval *eval, Value a, Value b) {
 }
 
 static Value identical(Eval *eval, Value a, Value b) {
-    refuse_doubtful_identity(eval, a, b);
+    if (!eval_in_library(eval)) {
+        missing_refuse_result(eval, a);
+        missing_refuse_result(eval, b);
+        refuse_doubtful_identity(eval, a, b);
+    }
     if (a.kind == VALUE_BOOL && b.kind == VALUE_RUNTIME_BOOL)
         return identical(eval, b, a);
     if (a.kind == VALUE_RUNTIME_BOOL && b.kind == VALUE_BOOL)
@@ -108,17 +110,20 @@ Value eval_binary(Eval *eval, AstOperator op, Value a, Value b) {
     case AST_NOT_IN: return negation(eval, contains(eval, b, a));
     default: break;
     }
-    Value result;
+    Value result = missing_operation(op, a, b);
     if (value_is_known_number(a) && value_is_known_number(b))
         result = builtin_number_binary(eval, op, a, b);
     else if (value_is_number(a) && value_is_number(b))
         result = number_binary(eval, op, a, b);
-    else
+    else if (!value_is_set(result))
         result = dispatch(eval, op, a, b);
     if (is_answer(result))
         return result;
-    if (op == AST_EQ)
+    if (op == AST_EQ) {
+        if (value_class(eval, a) == value_class(eval, b))
+            refuse_doubtful_identity(eval, a, b);
         return value_bool(value_same(a, b));
+    }
     if (op == AST_NE)
         return negation(eval, eval_binary(eval, AST_EQ, a, b));
     eval_raise(eval, "TypeError", "unsupported operand types for %s: '%s' and '%s'",
@@ -149,7 +154,10 @@ static Value class_item(Eval *eval, Object *cls, Value index) {
         return eval_call_with(eval, hook, (Value[]){value_object(cls), index}, 2);
     if (value_is_set(hook))
         return eval_call_with(eval, attribute_bind(eval, hook, value_unset(), cls), &index, 1);
-    return value_object(cls);
+    if (!cls->as_class->is_builtin || eval_in_library(eval))
+        return value_object(cls);
+    return eval_call_with(eval, eval_library_name(eval, "types", "GenericAlias"),
+                          (Value[]){value_object(cls), index}, 2);
 }
 
 Value eval_get_item(Eval *eval, Value object, Value index) {

@@ -69,6 +69,7 @@ Truth rehearse_truth(Eval *eval, Value value);
 /* rehearse_call.c */
 
 Value rehearse_call(Eval *eval, const Ast *node);
+void rehearse_failed_store(Eval *eval, Value object); /* to an attribute or an item */
 Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments *arguments);
 
 /* rehearse_statement.c */

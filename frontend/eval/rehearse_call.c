@@ -74,10 +74,17 @@ static Value receiver_of(const Call *call) {
 static void doubt_targets(Eval *eval, void *data) {
     const Call *call = data;
     Value first = call->arguments.count > 0 ? call->arguments.items[0] : value_none();
+    if (call->callee.kind == VALUE_NATIVE && strcmp(call->name, "exec") == 0)
+        doubt_object(eval, value_object(eval->now.frame->module->object));
     Value question[] = {value_name(eval, call->name), receiver_of(call), first};
     Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
     for (int i = 0; i < targets.count; i++)
         doubt_object(eval, targets.items[i]);
+}
+
+void rehearse_failed_store(Eval *eval, Value object) {
+    Call call = {.name = "setitem", .arguments = {&object, 1, NULL}};
+    eval_within(eval, 0, doubt_targets, &call);
 }
 
 /* A native takes a guess for an object like any other, and so may give a wrong answer. */

@@ -76,8 +76,7 @@ static Value member_of_option(Eval *eval, Operation operation) {
     /* What rnnc's library lacks is like an absent package. */
     if (operation.left.kind != VALUE_MODULE || !eval->thrown.is_gap)
         return anything(eval);
-    Value reason = value_str(eval, attribute_absence(eval, operation.left, operation.node->name));
-    return (Value){.kind = VALUE_MISSING, .string = reason.string};
+    return missing_value(eval, attribute_absence(eval, operation.left, operation.node->name));
 }
 
 /* An attribute or a subscript. */

@@ -78,7 +78,7 @@ static void assign(Eval *eval, const Ast *target, Value value) {
         Values options = guess_options(eval, &object);
         for (int i = 0; i < options.count; i++) {
             if (!rehearse_try(eval, store, &(Store){target, options.items[i], index, value}))
-                doubt_object(eval, options.items[i]);
+                rehearse_failed_store(eval, options.items[i]);
         }
     }
 }

@@ -75,4 +75,7 @@ Size iterator_remaining(Eval *eval, Value iterator, bool *is_listed);
 Value iterator_peek(Eval *eval, Value iterator, Size ahead);
 void iterator_skip(Eval *eval, Value iterator, Size count);
 
+/* Follows a loop that has skipped its items, and may have found that there are no more. */
+void iterator_finish(Eval *eval, Value iterator);
+
 #endif

@@ -4,8 +4,6 @@
 #include "frontend/eval/sequence.h"
 #include "frontend/flow/flow.h"
 
-#include <string.h>
-
 static void unpack(Eval *eval, const Ast *target, Value value) {
     int star = -1;
     for (int i = 0; i < target->count; i++)
@@ -99,30 +97,6 @@ static void augment(Eval *eval, const Ast *node) {
     place_store(eval, &place, eval_in_place(eval, node->op, old, operand));
 }
 
-/* "ClassVar" for `typing.ClassVar[int]`. Annotations are never evaluated. */
-static Value leading_name(Eval *eval, const Ast *annotation) {
-    while (annotation->kind == AST_SUBSCRIPT || annotation->kind == AST_BINARY)
-        annotation = annotation->items[0];
-    if (annotation->kind == AST_STRING)
-        return value_str_sized(eval, annotation->string.bytes,
-                               strcspn(annotation->string.bytes, "[ |"));
-    bool is_named = annotation->kind == AST_NAME || annotation->kind == AST_ATTRIBUTE;
-    return value_name(eval, is_named ? annotation->name : "");
-}
-
-static void annotate(Eval *eval, const Ast *node) {
-    Object *namespace = eval->now.frame->namespace;
-    if (namespace && node->items[0]->kind == AST_NAME) {
-        Value key = value_name(eval, "__annotations__");
-        if (table_get(eval, namespace, key).kind != VALUE_DICT)
-            table_set(eval, namespace, key, value_dict(eval));
-        table_set(eval, table_get(eval, namespace, key).object,
-                  value_name(eval, node->items[0]->name), leading_name(eval, node->items[1]));
-    }
-    if (node->items[2])
-        eval_assign(eval, node->items[0], eval_expression(eval, node->items[2]));
-}
-
 /* The statements of a block, from some point on. */
 typedef struct {
     Ast *const *statements;
@@ -211,7 +185,7 @@ Flow eval_simple_statement(Eval *eval, const Ast *node) {
     case AST_ASSIGN: assign_all(eval, node, 1, eval_expression(eval, node->items[0])); break;
     case AST_DELETE: assign_all(eval, node, 0, value_unset()); break;
     case AST_AUGMENTED: augment(eval, node); break;
-    case AST_ANNOTATED: annotate(eval, node); break;
+    case AST_ANNOTATED: eval_annotated(eval, node); break;
     case AST_BREAK: return FLOW_BREAK;
     case AST_CONTINUE: return FLOW_CONTINUE;
     case AST_RETURN:

@@ -1,4 +1,5 @@
 /* Dicts and sets: arrays in order of insertion, with a hash index once they are large. */
+#include "frontend/eval/ahead.h"
 #include "frontend/eval/rehearsal.h"
 #include "frontend/flow/flow.h"
 
@@ -122,6 +123,8 @@ static const Contents *read_all(Eval *eval, Object *table) {
         if (!value_same(item, contents->items[i]))
             heap_save(eval, table)->items[i] = item;
     }
+    if (eval->now.sights)
+        ahead_see_whole(eval, table);
     return contents;
 }
 
@@ -129,7 +132,10 @@ Value table_get(Eval *eval, Object *table, Value key) {
     bool is_name = key.kind == VALUE_STR && !key.string->unknown;
     key = is_name ? key : known_key(eval, key);
     int at = find(eval, table, key, is_name ? key.string->hash : value_hash(eval, key));
-    return at < 0 ? value_unset() : readable(eval, table->contents.items[at]);
+    Value item = at < 0 ? value_unset() : readable(eval, table->contents.items[at]);
+    if (eval->now.sights)
+        ahead_see_item(eval, table, key, item);
+    return item;
 }
 
 void table_set(Eval *eval, Object *table, Value key, Value item) {

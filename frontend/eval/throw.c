@@ -13,7 +13,7 @@ typedef struct Catcher {
 } Catcher;
 
 /* A mark is this character, an index into eval->formatted, and a semicolon. */
-#define MARK "\xEF\xB7\x90"
+#define MARK SYNTAX_MARK
 
 bool eval_protect(Eval *eval, void (*job)(Eval *eval, void *data), void *data) {
     Catcher catcher;
@@ -122,9 +122,13 @@ void eval_append_size(Eval *eval, Text *out, Size size) {
     VEC_PUSH(eval->arena, &eval->formatted, size);
 }
 
+void eval_append_opaque(Text *out, const char *text) {
+    text_printf(out, SYNTAX_OPAQUE "%s", text);
+}
+
 void eval_append_runtime_number(Eval *eval, Text *out, Value number) {
     if (number.kind == VALUE_RUNTIME_FLOAT)
-        text_append(out, "<a float>");
+        eval_append_opaque(out, "<a float>");
     else
         eval_append_size(eval, out, number.size);
 }
@@ -150,6 +154,8 @@ const char *eval_expand_marks(Eval *eval, const char *message, Sizes *values) {
     Text text = {.arena = eval->arena};
     for (const char *at = message; *at;) {
         Size size = read_mark(eval, at, &at);
+        if (size && size_is_constant(size))
+            continue;
         if (size && values) {
             text_append(&text, "{}");
             VEC_PUSH(eval->arena, values, size);

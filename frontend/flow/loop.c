@@ -227,8 +227,10 @@ static void run_for(Eval *eval, Loop *loop) {
                    (is_listed || count->value <= LONGEST_SHORT_LOOP || eval->now.in_setup ||
                     flow_lesson(eval, place_of(loop, LESSON_UNROLL)))))
         unroll_for(eval, loop);
-    else
+    else {
         run_from(eval, loop, 0);
+        iterator_finish(eval, loop->iterator);
+    }
 }
 
 static void run_while(Eval *eval, Loop *loop) {

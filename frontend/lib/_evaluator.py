@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import _inspect
+
 
 def contains(container: Iterable[Any], wanted: Any) -> bool:
     """The `in` operator as a loop, which the run time can run."""
@@ -10,6 +12,13 @@ def contains(container: Iterable[Any], wanted: Any) -> bool:
     for item in container:
         found = found or item is wanted or bool(item == wanted)
     return found
+
+
+def count_each(generator: Iterable[Any], count: int) -> Iterator[tuple[int, Any]]:
+    """`enumerate` of a generator, which then takes turns with the loop over it."""
+    for item in generator:
+        yield count, item
+        count += 1
 
 
 def index_each(container: Any) -> Iterator[Any]:
@@ -26,6 +35,33 @@ def index_each(container: Any) -> Iterator[Any]:
             return
         yield item
         index += 1
+
+
+class CallIterator:
+    """What `iter` of two arguments gives."""
+
+    def __init__(self, function: Any, sentinel: object) -> None:
+        self._function, self._sentinel = function, sentinel
+
+    def __iter__(self) -> "CallIterator":
+        return self
+
+    def __next__(self) -> Any:
+        item = self._function()
+        if item is self._sentinel or item == self._sentinel:
+            raise StopIteration
+        return item
+
+
+class Code:
+    """A function's `__code__`, which tells only of its parameters."""
+
+    def __init__(self, function: Any) -> None:
+        rows = sorted(_inspect.parameters(function), key=lambda row: "00213"[row[1]])
+        self.co_name = function.__name__
+        self.co_varnames = tuple([row[0] for row in rows])
+        self.co_argcount = len([row for row in rows if row[1] < 2])
+        self.defaults = tuple([row[2] for row in rows if row[1] < 2 and len(row) > 2]) or None
 
 
 class Globals:
@@ -52,11 +88,23 @@ class Globals:
         return getattr(self._module, name, default)
 
     def keys(self) -> list[str]:
-        return dir(self._module)
+        return _inspect.global_names(self._module)
+
+    def values(self) -> list[Any]:
+        return [self[name] for name in self]
+
+    def items(self) -> list[tuple[str, Any]]:
+        return [(name, self[name]) for name in self]
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         for name, value in dict(other, **named).items():
             self[name] = value
+
+
+def is_symbol(value: object) -> bool:
+    """Whether an object only names something, as a dtype or an enum's member does."""
+    cls = type(value)
+    return cls.__module__ in ("torch._dtype", "torch._device") or hasattr(cls, "__members__")
 
 
 def weights_of(model: Any) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """What a rehearsal (eval/rehearsal.h) assumes of the calls that it cannot make."""
 
-import enum
 from typing import Any
 
+from _evaluator import Globals, is_symbol
 from torch._random import default_generator
 
 random_state = default_generator._key
@@ -38,6 +38,9 @@ def may_change_arguments(absence: str, name: str) -> bool:
 
 def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
     """For a function or a method of rnnc's library. `receiver` is None for a function."""
+    target = first if receiver is None else receiver
+    if isinstance(target, Globals):
+        return [target._module] if name in ("setitem", "update") else []
     if receiver is None:
         return [first] if name.endswith("_") or name in _CHANGING_FUNCTIONS else []
     if name == "step" and hasattr(receiver, "param_groups"):
@@ -48,11 +51,11 @@ def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
     return [receiver] if changes or name.endswith("_") else []
 
 
-def is_mutable(cls: Any) -> bool:
-    """Whether an absent package could change an instance, unlike a dtype or a frozen record."""
-    if issubclass(cls, enum.Enum) or cls.__module__ in ("torch._dtype", "torch._device"):
-        return False
-    return cls.__hash__ is object.__hash__ or not hasattr(cls, "__dataclass_fields__")
+def is_mutable(value: Any) -> bool:
+    """Whether an absent package could change this instance."""
+    cls = type(value)
+    is_frozen = hasattr(cls, "__dataclass_fields__") and cls.__hash__ is not object.__hash__
+    return not is_frozen and not is_symbol(value)
 
 
 def parts_of(whole: Any) -> list[Any]:

@@ -15,6 +15,11 @@
 
 enum { SYNTAX_MAX_DEPTH = 1000, SYNTAX_MAX_BYTES = 16 << 20 };
 
+/* In a string, these start a mark: see throw.c. Mark 0 is for text that is not known, as that of
+ * \N{NAME}. */
+#define SYNTAX_MARK "\xEF\xB7\x90"
+#define SYNTAX_OPAQUE SYNTAX_MARK "0;"
+
 typedef enum {
     AST_GROUP, /* item... */
 

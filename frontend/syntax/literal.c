@@ -17,19 +17,6 @@ static bool is_sign(int32_t code) {
     return code < 0;
 }
 
-/* Python puts names in normal form NFKC. These are its rules for the letters of mathematics, such
- * as the micro sign for mu, which decide how a parameter is named in a weight file. */
-static uint32_t normal_letter(uint32_t code) {
-    static const uint32_t pairs[][2] = {
-        {0xB5, 0x3BC},  {0x3D0, 0x3B2}, {0x3D1, 0x3B8}, {0x3D5, 0x3C6},  {0x3D6, 0x3C0},
-        {0x3F0, 0x3BA}, {0x3F1, 0x3C1}, {0x3F5, 0x3B5}, {0x2126, 0x3A9}, {0x2113, 'l'},
-    };
-    for (int i = 0; i < COUNT_OF(pairs); i++)
-        if (code == pairs[i][0])
-            return pairs[i][1];
-    return code;
-}
-
 static bool is_ascii(const char *text, size_t length) {
     unsigned char bits = 0;
     for (size_t i = 0; i < length; i++)
@@ -49,7 +36,7 @@ Ast *literal_name(Parser *parser, Location where, const char *text, size_t lengt
                              code < 0 ? 0xFFFDU : (unsigned)code);
                 return NULL;
             }
-            utf8_append(&normal, normal_letter((uint32_t)code));
+            utf8_append(&normal, unicode_normal_letter((uint32_t)code));
         }
         text = normal.bytes;
         length = normal.length;
@@ -187,8 +174,8 @@ static size_t decode_escape(const Literal *literal, const char *at, const char *
     if (!literal->is_bytes && (letter == 'u' || letter == 'U'))
         digits = letter == 'u' ? 4 : 8;
     if (digits == 0) {
-        /* An unknown escape stays as it is written, and so does \N{NAME}. */
-        text_append(out, "\\");
+        /* An unknown escape stays as it is written. */
+        text_append(out, letter == 'N' && !literal->is_bytes ? SYNTAX_OPAQUE "\\" : "\\");
         return 1;
     }
     unsigned base = is_octal ? 8 : 16;

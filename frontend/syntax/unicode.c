@@ -1,5 +1,7 @@
 #include "frontend/syntax/unicode.h"
 
+#include <string.h>
+
 static int continuations_for(uint32_t code) {
     return (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
 }
@@ -31,4 +33,53 @@ int32_t utf8_next(const char **at, const char *end) {
         return -1;
     *at += continuations;
     return (int32_t)code;
+}
+
+/* Subscripts, superscripts and other variants of Latin and Greek letters, and what each is. */
+static const char variants[] =
+    "\u00AA\u00B5\u00BA\u017F\u02B0\u02B2\u02B3\u02B7\u02B8\u02E1\u02E2\u02E3\u03D0\u03D1\u03D2"
+    "\u03D4\u03D5\u03D6\u03F0\u03F1\u03F2\u03F4\u03F5\u03F9\u1D2C\u1D2E\u1D30\u1D31\u1D33\u1D34"
+    "\u1D35\u1D36\u1D37\u1D38\u1D39\u1D3A\u1D3C\u1D3E\u1D3F\u1D40\u1D41\u1D42\u1D43\u1D47\u1D48"
+    "\u1D49\u1D4D\u1D4F\u1D50\u1D52\u1D56\u1D57\u1D58\u1D5B\u1D5D\u1D5E\u1D5F\u1D60\u1D61\u1D62"
+    "\u1D63\u1D64\u1D65\u1D66\u1D67\u1D68\u1D69\u1D6A\u1D9C\u1DA0\u1DBB\u1DBF\u1F71\u1F73\u1F75"
+    "\u1F77\u1FBE\u1FE3\u2071\u207F\u2090\u2091\u2092\u2093\u2095\u2096\u2097\u2098\u2099\u209A"
+    "\u209B\u209C\u2102\u210A\u210B\u210C\u210D\u210E\u2110\u2111\u2112\u2113\u2115\u2119\u211A"
+    "\u211B\u211C\u211D\u2124\u2126\u2128\u212A\u212C\u212D\u212F\u2130\u2131\u2133\u2134\u2139"
+    "\u213C\u213D\u213E\u213F\u2145\u2146\u2147\u2148\u2149\u2160\u2164\u2169\u216C\u216D\u216E"
+    "\u216F\u2170\u2174\u2179\u217C\u217D\u217E\u217F\u2C7C\u2C7D\uA7F2\uA7F3\uA7F4";
+static const char normals[] = "aμoshjrwylsxβθΥΫφπκρςΘεΣABDEGHIJKLMNOPRT"
+                              "UWabdegkmoptuvβγδφχiruvβγρφχcfzθάέήίιΰin"
+                              "aeoxhklmnpstCgHHHhIILlNPQRRRZΩZKBCeEFMoi"
+                              "πγΓΠDdeijIVXLCDMivxlcdmjVCFQ";
+
+static uint32_t letter_at(const char *letters, uint32_t position) {
+    const char *end = letters + strlen(letters);
+    for (; position > 0; position--)
+        utf8_next(&letters, end);
+    return (uint32_t)utf8_next(&letters, end);
+}
+
+/* The bold, italic and other alphabets of mathematics repeat one order. */
+static uint32_t mathematical_letter(uint32_t code) {
+    static const char latin[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    static const char greek[] = "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΘΣΤΥΦΧΨΩ∇αβγδεζηθικλμνξοπρςστυφχψω∂εθκφρπ";
+    if (code <= 0x1D6A3)
+        return letter_at(latin, (code - 0x1D400) % 52);
+    if (code >= 0x1D6A8 && code <= 0x1D7C9)
+        return letter_at(greek, (code - 0x1D6A8) % 58);
+    return code >= 0x1D7CE ? '0' + (code - 0x1D7CE) % 10 : code;
+}
+
+uint32_t unicode_normal_letter(uint32_t code) {
+    if (code >= 0xFF10 && code <= 0xFF5A)
+        return code - 0xFF10 + '0'; /* of full width */
+    if (code >= 0x1D400 && code <= 0x1D7FF)
+        return mathematical_letter(code);
+    const char *end = variants + strlen(variants);
+    uint32_t position = 0;
+    for (const char *at = variants; code >= 0x80 && at < end; position++) {
+        if (utf8_next(&at, end) == (int32_t)code)
+            return letter_at(normals, position);
+    }
+    return code;
 }

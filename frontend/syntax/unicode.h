@@ -14,4 +14,8 @@ void utf8_append(Text *text, uint32_t code);
  * character gives -1. */
 int32_t utf8_next(const char **at, const char *end);
 
+/* Python puts names in normal form NFKC, which decides how a parameter is named in a weight file.
+ * These are its rules for single Latin and Greek letters, such as the micro sign for mu. */
+uint32_t unicode_normal_letter(uint32_t code);
+
 #endif

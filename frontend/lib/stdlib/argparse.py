@@ -16,6 +16,9 @@ class Namespace(SimpleNamespace):
 class HelpFormatter: ...
 
 
+class BooleanOptionalAction: ...
+
+
 ArgumentDefaultsHelpFormatter = RawDescriptionHelpFormatter = RawTextHelpFormatter = HelpFormatter
 
 
@@ -25,20 +28,27 @@ def _destination(flags: tuple[str, ...]) -> str:
 
 
 class ArgumentParser:
-    def __init__(self, *texts: str, parents: tuple = (), **presentation: Any) -> None:
+    def __init__(
+        self, *texts: str, parents: tuple = (), argument_default: Any = None, **presentation: Any
+    ) -> None:
+        self._argument_default = argument_default
         self._defaults: dict[str, Any] = {}
+        self._types: dict[str, Any] = {}  # by each option that has been added
         for parent in parents:
             self._defaults.update(parent._defaults)
+            self._types.update(parent._types)
 
     def add_argument(self, *flags: str, **options: Any) -> None:
+        name = options.get("dest") or _destination(flags)
         implied = {"store_true": False, "store_false": True}.get(options.get("action", "store"))
-        default = options.get("default", implied)
+        if self._argument_default is not None:
+            implied = self._argument_default
+        default = options.get("default", self._defaults.get(name, implied))
         is_required = options.get("required") or not flags[0].startswith("-")
         if default is SUPPRESS or (is_required and "default" not in options):
             return
-        if isinstance(default, str) and "type" in options:
-            default = options["type"](default)
-        self._defaults.setdefault(options.get("dest") or _destination(flags), default)
+        if name not in self._types:
+            self._defaults[name], self._types[name] = default, options.get("type")
 
     def add_argument_group(self, *texts: str, **presentation: Any) -> "ArgumentParser":
         return self
@@ -48,10 +58,15 @@ class ArgumentParser:
     def set_defaults(self, **defaults: Any) -> None:
         self._defaults.update(defaults)
 
-    def parse_args(self, args: list[str] | None = None) -> Namespace:
+    def parse_args(self, args: list[str] | None = None, namespace: Any = None) -> Any:
         if args:
             _prim.unsupported("parse_args gives only defaults; use argparse.Namespace(name=value)")
-        return Namespace(**self._defaults)
+        namespace = Namespace() if namespace is None else namespace
+        for name, default in self._defaults.items():
+            convert = self._types.get(name) if isinstance(default, str) else None
+            if not hasattr(namespace, name):
+                setattr(namespace, name, default if convert is None else convert(default))
+        return namespace
 
-    def parse_known_args(self, args: list[str] | None = None) -> tuple[Namespace, list]:
-        return self.parse_args(args), []
+    def parse_known_args(self, args: list[str] | None = None, namespace: Any = None) -> tuple:
+        return self.parse_args(args, namespace), []

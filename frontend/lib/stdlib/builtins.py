@@ -6,6 +6,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import _inspect
 import _prim
 
 _ABSENT: Any = object()
@@ -53,7 +54,10 @@ class MemoryError(Exception): ...
 class NameError(Exception): ...
 class UnboundLocalError(NameError): ...
 class OSError(Exception): ...
+class FileExistsError(OSError): ...
 class FileNotFoundError(OSError): ...
+class PermissionError(OSError): ...
+class TimeoutError(OSError): ...
 class RuntimeError(Exception): ...
 class NotImplementedError(RuntimeError): ...
 class RecursionError(RuntimeError): ...
@@ -63,6 +67,8 @@ class SystemError(Exception): ...
 class TypeError(Exception): ...
 class ValueError(Exception): ...
 class UnicodeError(ValueError): ...
+class UnicodeDecodeError(UnicodeError): ...
+class UnicodeEncodeError(UnicodeError): ...
 class Warning(Exception): ...
 class DeprecationWarning(Warning): ...
 class FutureWarning(Warning): ...
@@ -133,11 +139,27 @@ class classmethod:
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable:
         cls = type(instance) if owner is None else owner
-        return lambda *args, **keywords: self.__func__(cls, *args, **keywords)
+        method: Any = type(self.__get__)
+        return method(self.__func__, cls)
 
 
-class _DictKeys(list):
-    """What dict.keys gives: a list that also acts as a set."""
+class _DictView:
+    def __init__(self, mapping: dict) -> None:
+        self.mapping = mapping
+
+    def __len__(self) -> int:
+        return dict.__len__(self.mapping)
+
+    def __reversed__(self: Any) -> Iterator:
+        return reversed(list(self))
+
+    def __repr__(self: Any) -> str:
+        return f"{type(self).__name__}({list(self)})"
+
+
+class _SetView(_DictView):
+    def __iter__(self) -> Iterator:
+        raise NotImplementedError
 
     def __and__(self, other: Iterable) -> set:
         return set(self).intersection(other)
@@ -155,7 +177,9 @@ class _DictKeys(list):
         return set(self).symmetric_difference(other)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, (set, frozenset, _DictKeys)) and set(self) == set(other)
+        if not isinstance(other, (set, frozenset, _SetView)) or len(self) != len(other):
+            return False
+        return all([item in other for item in self])
 
     def __le__(self, other: Iterable) -> bool:
         return set(self).issubset(other)
@@ -163,11 +187,29 @@ class _DictKeys(list):
     def __ge__(self, other: Iterable) -> bool:
         return set(self).issuperset(other)
 
-    def __repr__(self) -> str:
-        return f"dict_keys({list(self)})"
-
     __rand__ = __and__
     __ror__ = __or__
+
+    def isdisjoint(self, other: Iterable) -> bool:
+        return set(self).isdisjoint(other)
+
+
+class dict_keys(_SetView):
+    def __iter__(self) -> Iterator:
+        return dict.__iter__(self.mapping)
+
+    def __contains__(self, key: object) -> bool:
+        return dict.__contains__(self.mapping, key)
+
+
+class dict_items(_SetView):
+    def __iter__(self) -> Iterator:
+        return zip(dict.__iter__(self.mapping), _inspect.dict_values(self.mapping))
+
+
+class dict_values(_DictView):
+    def __iter__(self) -> Iterator:
+        return _inspect.dict_values(self.mapping)
 
 
 def _complex_operator(apply: Callable) -> tuple[Callable, Callable]:
@@ -249,7 +291,7 @@ def round(number: Any, ndigits: int | None = None) -> Any:
 
 
 def divmod(a: Any, b: Any, /) -> tuple:
-    return a // b, a % b
+    return a.__divmod__(b) if hasattr(type(a), "__divmod__") else (a // b, a % b)
 
 
 def pow(base: Any, exp: Any, mod: int | None = None) -> Any:
@@ -275,8 +317,22 @@ def hex(number: int, /) -> str:
     return format(number.__index__(), "#x")
 
 
+def _sum_of_floats(total: Any, items: Iterable) -> float:
+    """Compensated, as in CPython, so that ten times 0.1 is 1."""
+    lost = 0.0
+    for x in items:
+        rounded = total + x
+        if type(x) is float and type(total) is float:
+            lost += (total - rounded) + x if abs(total) >= abs(x) else (x - rounded) + total
+        total = rounded
+    return total + lost if lost - lost == 0 else total
+
+
 def sum(iterable: Iterable, /, start: Any = 0) -> Any:
-    for item in iterable:
+    items = list(iterable) if _prim.in_setup() else iterable
+    if _inspect.are_known_reals(items):
+        return _sum_of_floats(start, items)
+    for item in items:
         start = start + item
     return start
 
@@ -302,7 +358,9 @@ def _further(name: str, best: Any, item: Any) -> Any:
             return _prim.maximum(best, item) if name == "max" else _prim.minimum(best, item)
         if isinstance(best, (int, float)) and isinstance(item, (int, float)):
             if isinstance(best, float) or isinstance(item, float):
-                return _on_float(name, best, item)
+                a, b = [_prim.full((), x, "f64") for x in (best, item)]
+                is_further = _prim.pointwise("lt", *((a, b) if name == "max" else (b, a)))
+                return _prim.item(_prim.pointwise("select", is_further, b, a))
     return item if (item > best if name == "max" else item < best) else best
 
 
@@ -342,6 +400,8 @@ def sorted(iterable: Iterable, /, *, key: Callable | None = None, reverse: bool 
 
 
 def map(function: Callable, /, *iterables: Iterable) -> Iterator:
+    if len(iterables) == 1:
+        return (function(item) for item in iterables[0])
     return (function(*items) for items in zip(*iterables))
 
 
@@ -353,6 +413,17 @@ def print(
     *values: object, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = 0
 ) -> None:
     """A compiled model has no output but its results."""
+
+
+def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = ()) -> Any:
+    from importlib import import_module
+
+    module = import_module(name)
+    return module if fromlist else import_module(name.partition(".")[0])
+
+
+def exit(status: object = None, /) -> None:
+    raise SystemExit(status)
 
 
 def open(*args: Any, **keywords: Any) -> Any:

@@ -49,3 +49,20 @@ class suppress(AbstractContextManager):
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
         return kind is not None and issubclass(kind, self._exceptions)
+
+
+class ExitStack(AbstractContextManager):
+    def __init__(self) -> None:
+        self._exits: list[Callable] = []
+
+    def enter_context(self, manager: Any) -> Any:
+        entered = manager.__enter__()
+        self._exits.append(manager.__exit__)
+        return entered
+
+    def __exit__(self, *exception: Any) -> bool:
+        is_handled = False
+        while self._exits:
+            if self._exits.pop()(*exception):
+                is_handled, exception = True, (None, None, None)
+        return is_handled

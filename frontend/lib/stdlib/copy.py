@@ -16,12 +16,22 @@ def _is_atom(value: object) -> bool:
 def _blank(value: Any, convert: Callable) -> Any:
     """An object of the same class, with no attributes and, if it is mutable, no items."""
     cls = type(value)
+    if hasattr(cls, "__reduce__") or hasattr(cls, "__reduce_ex__"):
+        _prim.unsupported(f"a {cls.__name__} cannot be copied: __reduce__ is not supported")
     if _prim.is_tensor(value):
         return _prim.alias(value if convert is _same else _prim.copy(value), cls)
     if isinstance(value, tuple):
         return tuple.__new__(cls, [convert(item) for item in value])
     base = [base for base in (list, dict, set, object) if isinstance(value, base)][0]
     return base.__new__(cls)
+
+
+def _copy_state(duplicate: Any, value: Any, convert: Callable) -> None:
+    state = value.__getstate__() if hasattr(type(value), "__getstate__") else vars(value)
+    if hasattr(type(value), "__setstate__"):
+        duplicate.__setstate__(convert(dict(state) if state is vars(value) else state))
+    else:
+        vars(duplicate).update({name: convert(item) for name, item in state.items()})
 
 
 def _fill(duplicate: Any, value: Any, convert: Callable) -> Any:
@@ -32,7 +42,7 @@ def _fill(duplicate: Any, value: Any, convert: Callable) -> Any:
     elif isinstance(value, set):
         set.update(duplicate, [convert(item) for item in value])
     if type(value) not in (tuple, list, dict, set):
-        vars(duplicate).update({name: convert(item) for name, item in vars(value).items()})
+        _copy_state(duplicate, value, convert)
     if _prim.is_tensor(duplicate) and duplicate.requires_grad:
         _prim.watch(duplicate, True)
     return duplicate

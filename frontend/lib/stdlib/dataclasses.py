@@ -3,13 +3,15 @@
 import copy
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 MISSING: Any = object()
-KW_ONLY = object()
 
 
 class FrozenInstanceError(AttributeError): ...
+
+
+class KW_ONLY: ...
 
 
 class InitVar:
@@ -18,7 +20,9 @@ class InitVar:
 
 
 class Field:
-    name = type = ""
+    name = ""
+    type: Any = None
+    is_init_only = False
 
     def __init__(
         self,
@@ -44,18 +48,27 @@ class Field:
 field = Field
 
 
+def _special_form(annotation: Any) -> str:
+    """The name that it starts with, if that may be ClassVar, InitVar or KW_ONLY."""
+    if isinstance(annotation, str):
+        return annotation.partition("[")[0].rpartition(".")[2]
+    if annotation is InitVar or annotation is KW_ONLY:
+        return annotation.__name__
+    return annotation._name if isinstance(annotation, type(ClassVar)) else ""
+
+
 def _collect_fields(cls: type, kw_only: bool) -> dict[str, Field]:
     found: dict[str, Field] = {}
     for base in reversed(cls.__mro__[1:]):
         found.update(vars(base).get("__dataclass_fields__", {}))
     for name, annotation in vars(cls).get("__annotations__", {}).items():
-        hint = str(annotation).rpartition(".")[2]
+        hint = _special_form(annotation)
         kw_only = kw_only or hint == "KW_ONLY"
         if hint in ("ClassVar", "KW_ONLY"):
             continue
         default = getattr(cls, name, MISSING)
         found[name] = entry = default if isinstance(default, Field) else Field(default=default)
-        entry.name, entry.type = name, hint
+        entry.name, entry.type, entry.is_init_only = name, annotation, hint == "InitVar"
         entry.kw_only = kw_only if entry.kw_only is MISSING else entry.kw_only
         if entry.default is not MISSING:
             setattr(cls, name, entry.default)
@@ -79,6 +92,12 @@ def _bind(cls: Any, values: tuple, named: dict[str, Any]) -> dict[str, Any]:
     return dict(zip(names, values), **named)
 
 
+def _parameter_row(entry: Field) -> tuple:
+    """For inspect.signature."""
+    defaults = [each for each in (entry.default, entry.default_factory) if each is not MISSING]
+    return entry.name, 3 if entry.kw_only else 1, *defaults
+
+
 def _initializer(cls: Any) -> Callable:
     def __init__(self: Any, /, *values: Any, **named: Any) -> None:
         given = _bind(cls, values, named)
@@ -90,7 +109,7 @@ def _initializer(cls: Any) -> Callable:
             if value is MISSING:
                 if entry.init:
                     raise TypeError(f"{cls.__name__} is missing the argument '{name}'")
-            elif entry.type == "InitVar":
+            elif entry.is_init_only:
                 passed_on.append(value)
             elif cls.__setattr__ is _refuse_change:
                 object.__setattr__(self, name, value)
@@ -99,6 +118,9 @@ def _initializer(cls: Any) -> Callable:
         if hasattr(cls, "__post_init__"):
             self.__post_init__(*passed_on)
 
+    entries = [entry for entry in cls.__dataclass_fields__.values() if entry.init]
+    rows = [_parameter_row(entry) for entry in sorted(entries, key=lambda entry: entry.kw_only)]
+    vars(__init__)["__parameter_rows__"] = lambda: [("self", 1), *rows]
     return __init__
 
 
@@ -164,7 +186,7 @@ def is_dataclass(value: object) -> bool:
 def fields(value: Any) -> tuple[Field, ...]:
     if not is_dataclass(value):
         raise TypeError("must be called with a dataclass type or instance")
-    return tuple([f for f in value.__dataclass_fields__.values() if f.type != "InitVar"])
+    return tuple([f for f in value.__dataclass_fields__.values() if not f.is_init_only])
 
 
 def _export(value: Any, build: Callable[[list], Any]) -> Any:

@@ -13,12 +13,13 @@ def _is_member(name: str, value: object) -> bool:
 
 
 def _new_member(cls: Any, name: str, value: Any) -> Any:
-    plain_types = [base for base in (int, float, str) if issubclass(cls, base)]
-    member = plain_types[0].__new__(cls, value) if plain_types else object.__new__(cls)
-    member.name = member._name_ = name
-    member.value = member._value_ = value
-    if "__init__" in vars(cls):
-        member.__init__(*(value if isinstance(value, tuple) else (value,)))
+    arguments = value if isinstance(value, tuple) else (value,)
+    member = cls.__new__(cls) if cls.__new__ is object.__new__ else cls.__new__(cls, *arguments)
+    member._name_ = name
+    vars(member).setdefault("_value_", value)
+    if cls.__init__ is not object.__init__:
+        member.__init__(*arguments)
+    vars(member).update(name=name, value=member._value_)
     return member
 
 
@@ -54,6 +55,9 @@ class EnumMeta(type):
 
     def __iter__(cls) -> Iterator:
         return iter([member for name, member in cls.__members__.items() if member.name == name])
+
+    def __reversed__(cls) -> Iterator:
+        return reversed(list(iter(cls)))
 
     def __len__(cls) -> int:
         return len(list(iter(cls)))

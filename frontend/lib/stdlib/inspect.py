@@ -1,5 +1,6 @@
 """Signatures, without their annotations, and the kinds of objects."""
 
+import functools
 import types
 from collections import namedtuple
 from typing import Any
@@ -34,7 +35,7 @@ def isclass(value: object) -> bool:
 
 
 def isfunction(value: object) -> bool:
-    return isinstance(value, types.FunctionType)
+    return _inspect.is_function(value)
 
 
 def ismethod(value: object) -> bool:
@@ -49,6 +50,11 @@ def getmro(cls: type) -> tuple[type, ...]:
     return cls.__mro__
 
 
+def getmembers(holder: object, predicate: Any = None) -> list[tuple[str, Any]]:
+    members = [(name, getattr(holder, name)) for name in dir(holder) if hasattr(holder, name)]
+    return [pair for pair in members if predicate is None or predicate(pair[1])]
+
+
 def unwrap(function: Any) -> Any:
     return unwrap(function.__wrapped__) if hasattr(function, "__wrapped__") else function
 
@@ -59,16 +65,37 @@ def _function_behind(callee: Any) -> tuple[Any, bool]:
         return callee.__func__, True
     if isfunction(callee) or isinstance(callee, types.BuiltinFunctionType):
         return callee, False
-    return callee.__init__ if isclass(callee) else type(callee).__call__, True
+    if not isclass(callee):
+        return type(callee).__call__, True
+    if hasattr(callee, "__parameter_rows__"):
+        return callee, False
+    is_made_by_new = callee.__init__ is object.__init__ and callee.__new__ is not object.__new__
+    return callee.__new__ if is_made_by_new else callee.__init__, True
 
 
 def _parameters(function: Any) -> list[Parameter]:
     if function is object.__init__:
         return []
-    return [Parameter(*row) for row in _inspect.parameters(function)]
+    # What the library generates takes any arguments, and tells its real parameters in this way.
+    describe = getattr(function, "__parameter_rows__", lambda: _inspect.parameters(function))
+    return [Parameter(*row) for row in describe()]
+
+
+def _after_partial(callee: functools.partial) -> Signature:
+    kept, given, is_named = [], len(callee.args), False
+    for each in signature(callee.func).parameters.values():
+        is_named = is_named or each.name in callee.keywords
+        if given > 0 and each.kind < Parameter.VAR_POSITIONAL:
+            given -= 1
+        elif not (is_named and each.kind == Parameter.VAR_POSITIONAL):
+            kind = max(each.kind, Parameter.KEYWORD_ONLY) if is_named else each.kind
+            kept.append(Parameter(each.name, kind, callee.keywords.get(each.name, each.default)))
+    return Signature(kept)
 
 
 def signature(callee: Any) -> Signature:
+    if isinstance(callee, functools.partial):
+        return _after_partial(callee)
     function, is_bound = _function_behind(callee)
     parameters = _parameters(unwrap(function))
     has_self = is_bound and len(parameters) > 0 and parameters[0].kind < Parameter.VAR_POSITIONAL

@@ -54,10 +54,12 @@ def islice(iterable: Iterable, /, *bounds: int | None) -> Iterator:
 def accumulate(
     iterable: Iterable, func: Callable | None = None, *, initial: Any = None
 ) -> Iterator:
-    totals = [] if initial is None else [initial]
+    total = initial
+    if total is not None:
+        yield total
     for item in iterable:
-        totals.append((func or operator.add)(totals[-1], item) if totals else item)
-    return iter(totals)
+        total = item if total is None else (func or operator.add)(total, item)
+        yield total
 
 
 def pairwise(iterable: Iterable, /) -> Iterator:
@@ -101,8 +103,11 @@ def takewhile(predicate: Callable, iterable: Iterable, /) -> Iterator:
 
 
 def dropwhile(predicate: Callable, iterable: Iterable, /) -> Iterator:
-    items = list(iterable)
-    return iter(items[len(list(takewhile(predicate, items))) :])
+    is_dropping = True
+    for item in iterable:
+        is_dropping = is_dropping and bool(predicate(item))
+        if not is_dropping:
+            yield item
 
 
 def groupby(iterable: Iterable, key: Callable | None = None) -> Iterator:

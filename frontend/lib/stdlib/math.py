@@ -1,7 +1,4 @@
-"""Functions of numbers, which may be known only at run time.
-
-At run time an argument outside a function's domain gives NaN, where Python would raise.
-"""
+"""Functions of numbers, which may be known only at run time."""
 
 from builtins import _on_float  # type: ignore[attr-defined]
 from collections.abc import Callable, Iterable
@@ -19,6 +16,18 @@ e = 2.718281828459045
 inf = float("inf")
 nan = float("nan")
 
+_IS_OUTSIDE: dict[str, Callable[..., bool]] = {
+    "sqrt": lambda x: x < 0,
+    **dict.fromkeys(["log", "log2", "log10"], lambda x: x <= 0),
+    "log1p": lambda x: x <= -1,
+    **dict.fromkeys(["asin", "acos"], lambda x: abs(x) > 1),
+    "acosh": lambda x: x < 1,
+    "atanh": lambda x: abs(x) >= 1,
+    "fmod": lambda x, y: y == 0,
+    "pow": lambda x, y: (x < 0 and y % 1 > 0) or (x == 0 and y < 0),
+}
+_MAY_OVERFLOW = ("exp", "exp2", "expm1", "pow")
+
 
 def _real(x: Any) -> float:
     if isinstance(x, (str, bytes)):
@@ -33,7 +42,12 @@ def _function(name: str, composed: Callable[..., float] | None = None) -> Callab
         numbers = [_real(x) for x in arguments]
         if all([_prim.is_known(x) for x in numbers]):
             return getattr(_math, name)(*numbers)
-        return _on_float(name, *numbers) if composed is None else composed(*numbers)
+        if name in _IS_OUTSIDE and _IS_OUTSIDE[name](*numbers):
+            raise ValueError("math domain error")
+        result = _on_float(name, *numbers) if composed is None else composed(*numbers)
+        if name in _MAY_OVERFLOW and isinf(result) and all([isfinite(x) for x in numbers]):
+            raise OverflowError("math range error")
+        return result
 
     return function
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, Union
+from typing import Any, Union, _Alias  # type: ignore[attr-defined]
 
 
 class SimpleNamespace:
@@ -30,7 +30,11 @@ class MethodType(metaclass=_MethodMeta): ...
 
 
 def UnionType(left: Any, right: Any) -> Any:
-    return Union[left, type(None) if right is None else right]  # noqa: UP007
+    return Union[tuple([type(None) if each is None else each for each in (left, right)])]
+
+
+def GenericAlias(cls: type, arguments: object) -> Any:
+    return _Alias(cls.__name__, cls)[arguments]
 
 
 BuiltinFunctionType = type(len)

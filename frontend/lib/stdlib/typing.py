@@ -1,7 +1,8 @@
-"""Type hints. Annotations are never evaluated, so this serves aliases, bases and decorators."""
+"""Type hints. Only those of a class's attributes are ever evaluated."""
 
 import collections
 import typing
+from abc import ABCMeta
 from collections import abc
 from collections.abc import (  # noqa: F401
     Callable,
@@ -9,8 +10,10 @@ from collections.abc import (  # noqa: F401
     Container,
     Generator,
     Hashable,
+    ItemsView,
     Iterable,
     Iterator,
+    KeysView,
     Mapping,
     MutableMapping,
     MutableSequence,
@@ -18,6 +21,7 @@ from collections.abc import (  # noqa: F401
     Reversible,
     Sequence,
     Sized,
+    ValuesView,
 )
 
 
@@ -49,6 +53,16 @@ class _Alias:
 
     def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, self.__args__ if self.__origin__ is Union else self.__origin__)
+
+    def __call__(self, /, *args: object, **keywords: object) -> object:
+        return self.__origin__(*args, **keywords)
+
+    def __eq__(self, other: object) -> bool:
+        same = isinstance(other, _Alias) and self._name == other._name
+        return same and self.__args__ == typing.cast(_Alias, other).__args__
+
+    def __hash__(self) -> int:
+        return hash(self._name)
 
     def __repr__(self) -> str:
         return f"typing.{self._name}{list(self.__args__) or ''}"
@@ -105,7 +119,18 @@ class Generic:
         return _Alias("Generic", cls) if cls is Generic else cls
 
 
-class Protocol(Generic): ...
+class _ProtocolMeta(ABCMeta):
+    def __instancecheck__(cls, instance: object) -> bool:
+        if Protocol not in cls.__bases__:
+            return super().__instancecheck__(instance)
+        names = [*vars(cls), *cls.__annotations__]
+        return all([hasattr(instance, name) for name in names if name not in _NOT_MEMBERS])
+
+
+_NOT_MEMBERS = ("__module__", "__doc__", "__annotations__")
+
+
+class Protocol(Generic, metaclass=_ProtocolMeta): ...
 
 
 class _NamedTupleMeta(type):

@@ -5,12 +5,32 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMappin
 from typing import Any
 
 
-class OrderedDict(dict):
+class _KeepsClass(dict):
+    def copy(self) -> Any:
+        return type(self)(self)
+
+    def __or__(self, other: Any) -> Any:
+        if not isinstance(other, dict):
+            return NotImplemented
+        merged = self.copy()
+        merged.update(other)
+        return merged
+
+
+class OrderedDict(_KeepsClass):
+    """Unlike a dict's, its methods go through a subclass's `__setitem__`."""
+
+    def update(self, other: Any = (), /, **items: Any) -> None:
+        for key, value in dict(other, **items).items():
+            self[key] = value
+
+    __init__ = update
+
     def move_to_end(self, key: object, last: bool = True) -> None:
         moved = {key: self.pop(key)}
         order = {**self, **moved} if last else {**moved, **self}
         self.clear()
-        self.update(order)
+        dict.update(self, order)
 
     def popitem(self, last: bool = True) -> tuple:
         if last or not self:
@@ -18,14 +38,15 @@ class OrderedDict(dict):
         key = list(self)[0]
         return key, self.pop(key)
 
-    def copy(self) -> "OrderedDict":
-        return type(self)(self)
+    def __eq__(self, other: object) -> bool:
+        is_same = dict.__eq__(self, other)
+        return is_same and list(self) == list(other) if isinstance(other, OrderedDict) else is_same
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({dict(self) or ''})"
 
 
-class defaultdict(dict):
+class defaultdict(_KeepsClass):
     def __init__(
         self, default_factory: Callable | None = None, /, *args: Any, **items: Any
     ) -> None:
@@ -41,7 +62,7 @@ class defaultdict(dict):
         return type(self)(self.default_factory, self)
 
 
-class Counter(dict):
+class Counter(_KeepsClass):
     def __init__(self, source: Any = (), /, **counts: int) -> None:
         self.update(source, **counts)
 
@@ -55,6 +76,27 @@ class Counter(dict):
 
     def most_common(self, n: int | None = None) -> list:
         return sorted(self.items(), key=lambda pair: pair[1], reverse=True)[:n]
+
+    def elements(self) -> Iterator:
+        return iter([key for key, count in self.items() for _ in range(count)])
+
+    def _combine(self, other: "Counter", combine: Callable) -> "Counter":
+        counts = {key: combine(self[key], other[key]) for key in [*self, *other]}
+        return Counter({key: count for key, count in counts.items() if count > 0})
+
+    def __add__(self, other: "Counter") -> "Counter":
+        return self._combine(other, lambda a, b: a + b)
+
+    def __sub__(self, other: "Counter") -> "Counter":
+        return self._combine(other, lambda a, b: a - b)
+
+    def __and__(self, other: "Counter") -> "Counter":
+        return self._combine(other, min)
+
+    def __or__(self, other: Any) -> Any:
+        return self._combine(other, max)
+
+    __ior__ = __or__
 
     def total(self) -> int:
         return sum(self.values())
@@ -143,6 +185,14 @@ class _NamedTuple(tuple):
     def _make(cls, values: Iterable) -> Any:
         return _NamedTuple.__new__(cls, *values)
 
+    @classmethod
+    def __parameter_rows__(cls) -> list[tuple]:
+        """For inspect.signature."""
+        defaults = cls._field_defaults
+        return [
+            (name, 1, defaults[name]) if name in defaults else (name, 1) for name in cls._fields
+        ]
+
     def _asdict(self) -> dict[str, Any]:
         return dict(zip(self._fields, self))
 
@@ -162,12 +212,16 @@ def namedtuple(
     typename: str,
     field_names: str | Iterable[str],
     *,
+    rename: bool = False,
     defaults: Iterable | None = None,
     module: str | None = None,
 ) -> type:
     if isinstance(field_names, str):
         field_names = field_names.replace(",", " ").split()
-    fields = tuple(field_names)
+    fields: tuple[str, ...] = ()
+    for name in field_names:
+        is_unfit = name in fields or not name.isidentifier() or name.startswith("_")
+        fields += (f"_{len(fields)}" if rename and is_unfit else name,)
     values = () if defaults is None else tuple(defaults)
     namespace: dict[str, Any] = {name: _field(position) for position, name in enumerate(fields)}
     namespace["_fields"] = namespace["__match_args__"] = fields

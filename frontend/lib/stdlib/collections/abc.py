@@ -1,6 +1,7 @@
 """The interfaces of containers, with the methods that follow from their abstract ones."""
 
 from abc import ABCMeta
+from builtins import dict_items, dict_keys, dict_values  # type: ignore[attr-defined]
 from typing import Any
 
 _ABSENT: Any = object()
@@ -86,6 +87,18 @@ class MutableSequence(Sequence):
         value = self[index]
         del self[index]
         return value
+
+
+class KeysView(Collection):
+    _registered: tuple = (dict_keys,)
+
+
+class ValuesView(Collection):
+    _registered: tuple = (dict_values,)
+
+
+class ItemsView(Collection):
+    _registered: tuple = (dict_items,)
 
 
 class Set(Collection):

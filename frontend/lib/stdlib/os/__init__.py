@@ -5,6 +5,8 @@ from os import path
 environ: dict[str, str] = {}
 linesep = "\n"
 name = "posix"
+curdir, pardir = ".", ".."
+fspath = str
 sep = "/"
 
 

@@ -1,8 +1,11 @@
 """Paths as text, with no look at the file system."""
 
+from typing import Any
 
-def join(path: str, *parts: str) -> str:
-    for part in parts:
+
+def join(first: Any, *parts: Any) -> str:
+    path = str(first)
+    for part in map(str, parts):
         if part.startswith("/"):
             path = part
         else:
@@ -10,8 +13,8 @@ def join(path: str, *parts: str) -> str:
     return path
 
 
-def split(path: str) -> tuple[str, str]:
-    head, slash, tail = path.rpartition("/")
+def split(path: Any) -> tuple[str, str]:
+    head, slash, tail = str(path).rpartition("/")
     return head.rstrip("/") or head + slash, tail
 
 
@@ -28,8 +31,20 @@ def splitext(path: str) -> tuple[str, str]:
     return path[:dot], path[dot:]
 
 
-def abspath(path: str) -> str:
-    return path
+def isabs(path: Any) -> bool:
+    return str(path).startswith("/")
 
 
-expanduser = realpath = abspath
+def normpath(path: Any) -> str:
+    parts: list[str] = []
+    for part in str(path).split("/"):
+        if part == ".." and parts and parts[-1] != "..":
+            parts.pop()
+        elif part not in ("", ".") and not (part == ".." and isabs(path)):
+            parts.append(part)
+    return "/" * isabs(path) + "/".join(parts) or "."
+
+
+abspath = realpath = normpath
+expanduser = str
+sep = "/"
