@@ -54,7 +54,7 @@ def _special_form(annotation: Any) -> str:
         return annotation.partition("[")[0].rpartition(".")[2]
     if annotation is InitVar or annotation is KW_ONLY:
         return annotation.__name__
-    return annotation._name if isinstance(annotation, type(ClassVar)) else ""
+    return vars(annotation)["_name"] if isinstance(annotation, type(ClassVar)) else ""
 
 
 def _collect_fields(cls: type, kw_only: bool) -> dict[str, Field]:

@@ -108,7 +108,7 @@ def total_ordering(cls: Any) -> Any:
 
 
 def singledispatch(function: Any) -> Any:
-    registry = {object: function}
+    registry: dict[type, Any] = {object: function}
 
     def register(cls: type, handler: Any = None) -> Any:
         if not isinstance(cls, type):

@@ -1,8 +1,9 @@
 """Names for builtin types, and a plain namespace."""
 
 import sys
+import typing
 from collections.abc import Callable
-from typing import Any, Union, _Alias  # type: ignore[attr-defined]
+from typing import Any
 
 
 class SimpleNamespace:
@@ -30,11 +31,12 @@ class MethodType(metaclass=_MethodMeta): ...
 
 
 def UnionType(left: Any, right: Any) -> Any:
-    return Union[tuple([type(None) if each is None else each for each in (left, right)])]
+    union: Any = typing.Union
+    return union[tuple([type(None) if each is None else each for each in (left, right)])]
 
 
 def GenericAlias(cls: type, arguments: object) -> Any:
-    return _Alias(cls.__name__, cls)[arguments]
+    return vars(typing)["_Alias"](cls.__name__, cls)[arguments]
 
 
 BuiltinFunctionType = type(len)
