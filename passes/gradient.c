@@ -135,8 +135,8 @@ bool pass_gradient(PassContext *context) {
         for (IrNode *request; (request = first_request(body)); expanded = true) {
             if (!prepare(context, request))
                 return false;
-            request = first_request(body); /* it may have been in a branch that is never taken */
-            if (request && !expand(context, request, &unkept))
+            /* It is gone if it was dead, or in a branch that is never taken. */
+            if (request == first_request(body) && !expand(context, request, &unkept))
                 return false;
         }
     }

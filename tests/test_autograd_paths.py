@@ -36,7 +36,7 @@ class Net(nn.Module):
 
 def test_windows_within_one_loop(harness):
     harness.check("train", "x=f32[7,3]", WINDOWS, engines=["vm"])
-    harness.check_error("train", "x=f32[T,3]", "model.py:12", "earlier steps", source=WINDOWS)
+    harness.check_error("train", "x=f32[T,3]", "model.py:11", "earlier steps", source=WINDOWS)
 
 
 def test_a_gradient_for_what_a_loop_carries_stays_in_its_step(harness):
@@ -146,3 +146,86 @@ def test_a_mask_may_be_applied_again(harness):
         return torch.autograd.grad(h.sum(), w)
     """
     harness.check("f", "x=f32[T,3], w=f32[3,3]", source, engines=["vm"])
+
+
+TRAINING = {
+    "windows": """
+        for piece in x.split(4):
+            h, loss = h.detach(), 0
+            for frame in piece:
+                h = (h * w + frame).tanh()
+                loss = loss + h.square().sum()
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+    """,
+    "accumulation": """
+        for t, frame in enumerate(x):
+            (w * frame).sin().sum().backward()
+            if t % 3 == 2:
+                optimiser.step()
+                optimiser.zero_grad()
+    """,
+    "a new leaf in each step": """
+        w = w.detach()
+        for frame in x:
+            (w.requires_grad_() * frame).sin().sum().backward()
+            w = (w - 0.1 * w.grad).detach()
+    """,
+}
+
+
+@pytest.mark.parametrize("idiom", TRAINING)
+def test_training_in_a_time_loop(harness, idiom):
+    source = f"""
+    def train(x):
+        h, w = x[0] * 0, x[0].clone().requires_grad_()
+        optimiser = torch.optim.SGD([w], lr=0.1, momentum=0.5)
+        {TRAINING[idiom]}
+        return w
+    """
+    harness.check("train", "x=f32[T,3]", source, engines=["vm"])
+
+
+def test_the_grad_of_a_carried_leaf_is_refused(harness):
+    source = """
+    def train(x):
+        w = x[0].clone().requires_grad_()
+        for frame in x:
+            (w * frame).sin().sum().backward()
+            w = (w if w.grad is None else w - w.grad).detach().requires_grad_()
+        return w
+    """
+    harness.check_error("train", "x=f32[T,3]", "model.py:6", "which tensor this is", source=source)
+
+
+@pytest.mark.parametrize(
+    ("step", "result"),
+    [
+        ("pass", "torch.autograd.grad(h.sum(), seen)"),
+        ("h.retain_grad()", "h.sum().backward(), [h.grad for h in seen]"),
+    ],
+)
+def test_gradients_for_each_step_of_a_fixed_length(harness, step, result):
+    source = f"""
+    def f(x):
+        h, seen = x.requires_grad_()[0], []
+        for frame in x:
+            h = (h + frame).tanh()
+            {step}
+            seen.append(h)
+        return {result}
+    """
+    harness.check("f", "x=f32[8,3]", source, engines=["vm"])
+
+
+def test_an_unused_gradient_ahead_of_one_through_a_while(harness):
+    source = """
+    def f(x):
+        torch.autograd.grad(x.requires_grad_().sin().sum(), x)
+        h = x.abs() + 2
+        while h.max() > 1.1:
+            h = h.sqrt()
+        return torch.autograd.grad(h.sum(), x)
+    """
+    harness.check("f", "x=f32[T]", source, flags=["-O0"], engines=["vm"])

@@ -64,7 +64,7 @@ static Value dict_display(Eval *eval, const Ast *node) {
         else
             spread_mapping(eval, dict.object, first, table_set);
     }
-    return dict;
+    return flow_new_dict(eval, dict);
 }
 
 Arguments eval_arguments(Eval *eval, Ast *const *nodes, int count) {

@@ -106,13 +106,17 @@ static int find(Eval *eval, Object *table, Value key, uint64_t hash) {
     return found < table->contents.count ? found : -1;
 }
 
-static Value known_key(Eval *eval, Value key) {
+static Value known_key(Eval *eval, const Object *table, Value key) {
+    if (key.kind == VALUE_RUNTIME_INT)
+        flow_meet_key(eval, table, key.size);
     return key.kind == VALUE_MISSING ? key : value_known(eval, key);
 }
 
 static Value readable(Eval *eval, Value item) {
     if (item.kind == VALUE_TRAP)
         return doubt_read(eval, item.trap);
+    if (item.kind == VALUE_MAYBE)
+        item = flow_decide(eval, item.maybe->is_bound) ? item.maybe->value : value_none();
     return item.kind == VALUE_CHOICE ? flow_choose(eval, item.choice) : item;
 }
 
@@ -130,7 +134,7 @@ static const Contents *read_all(Eval *eval, Object *table) {
 
 Value table_get(Eval *eval, Object *table, Value key) {
     bool is_name = key.kind == VALUE_STR && !key.string->unknown;
-    key = is_name ? key : known_key(eval, key);
+    key = is_name ? key : known_key(eval, table, key);
     int at = find(eval, table, key, is_name ? key.string->hash : value_hash(eval, key));
     Value item = at < 0 ? value_unset() : readable(eval, table->contents.items[at]);
     if (eval->now.sights)
@@ -139,7 +143,7 @@ Value table_get(Eval *eval, Object *table, Value key) {
 }
 
 void table_set(Eval *eval, Object *table, Value key, Value item) {
-    key = known_key(eval, key);
+    key = known_key(eval, table, key);
     uint64_t hash = value_hash(eval, key);
     int at = find(eval, table, key, hash);
     if (at >= 0 && value_same(table->contents.items[at], item))
@@ -179,7 +183,7 @@ static void index_remove(Eval *eval, Contents *contents, int position) {
 }
 
 Value table_remove(Eval *eval, Object *table, Value key) {
-    key = known_key(eval, key);
+    key = known_key(eval, table, key);
     int at = find(eval, table, key, value_hash(eval, key));
     if (at < 0)
         return value_unset();

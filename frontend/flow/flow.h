@@ -115,6 +115,14 @@ static inline Value flow_value(Flow flow) {
     return (Value){.kind = VALUE_FLOW, .integer = flow};
 }
 
+/* numbered.c */
+
+/* What a dict display gives, from the plain dict that it has filled. */
+Value flow_new_dict(Eval *eval, Value dict);
+
+/* Returns only if no replay can make the key known, or the dict take it as it is. */
+void flow_meet_key(Eval *eval, const Object *dict, Size key);
+
 /* optional.c */
 
 /* As flow_decide, but always false once such forks have proved more than can be compiled. After

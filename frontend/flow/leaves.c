@@ -1,6 +1,6 @@
 /* Taking a value apart into the leaves of its pattern, and building one from leaves. */
 #include "frontend/flow/pattern.h"
-#include "frontend/tensor/tensor.h"
+#include "frontend/tensor/gradient.h"
 
 typedef struct {
     Eval *eval;
@@ -120,6 +120,11 @@ static void flatten(const Flattener *flattener, const Pattern *pattern, Value va
                        value_is_set(value) ? value_size(flattener->eval, value) : NULL);
         break;
     case PATTERN_TENSOR: flatten_tensor(flattener, pattern, value); break;
+    case PATTERN_WINDOW:
+        for (int k = 0; k < pattern->window->parent->type.rank; k++)
+            flatten_extent(flattener, (Extent){.mode = EXTENT_VARYING},
+                           window_offset(flattener->eval, tensor_view(flattener->eval, value), k));
+        break;
     case PATTERN_CHOICE:
         flatten_extent(flattener, (Extent){.mode = EXTENT_VARYING},
                        choice_position(flattener->eval, pattern->options, value));
@@ -209,6 +214,8 @@ static Value build_tensor(Eval *eval, const Pattern *pattern, Supply *supply) {
         return (Value){.kind = VALUE_IR, .ir = tensor_read(eval, tensor)};
     pattern_link(eval, tensor_view(eval, tensor)->storage, pattern->sources, supply->trap);
     pattern_link(eval, tensor.object, pattern->sources, supply->trap);
+    for (int i = 0; supply->trap && i < pattern->sources->count; i++)
+        watch_join(eval, tensor, pattern->sources->items[i].object, supply->trap);
     layout_mark(eval, tensor, pattern->strides);
     return pattern->value_kind == VALUE_VIEW ? tensor.object->contents.payload : tensor;
 }
@@ -279,6 +286,7 @@ Value pattern_build(Eval *eval, const Pattern *pattern, Supply *supply) {
         return is_bool ? value_of_condition(size) : value_of_size(size);
     }
     case PATTERN_TENSOR: return build_tensor(eval, pattern, supply);
+    case PATTERN_WINDOW: return window_build(eval, pattern->window, supply);
     case PATTERN_CHOICE: {
         Size last = eval_size(eval, pattern->options.count - 1);
         Choice choice = {supply->size(eval, supply, eval_size(eval, 0), last), pattern->options};

@@ -29,6 +29,7 @@ typedef enum {
     PATTERN_SAME,     /* `value` itself, which may be a trap */
     PATTERN_NUMBER,   /* an int or a bool: `extent` */
     PATTERN_TENSOR,   /* anything with elements, a float too: `dtype`, `rank` and `axes` */
+    PATTERN_WINDOW,   /* a tensor like `window`, at any offsets in the same storage */
     PATTERN_OBJECT,   /* like `value`: children for its items, then its payload and attributes */
     PATTERN_SEQUENCE, /* a list or tuple like `value`: `extent` items, each like child 0 */
     PATTERN_MAYBE,    /* a variable, bound if `extent` is 1, and then like child 0 */
@@ -53,6 +54,7 @@ typedef struct Pattern {
     int rank;
     const Extent *axes;
     Layout strides; /* the most doubtful among the tensors that it has covered */
+    const View *window;
     const struct Pattern **children;
     int count;
     Value otherwise;         /* of a maybe */
@@ -82,6 +84,7 @@ typedef struct {
     Size index;             /* of a loop */
     bool can_split;         /* whether what follows may be evaluated once for each side */
     bool is_last_resort;    /* whether a conflict would be an error */
+    bool is_patient;        /* of a loop that has no more steps to peel, and so tries harder */
     Trap trap;              /* for a variable that conflicts */
 
     int depth;
@@ -94,7 +97,7 @@ typedef struct {
     bool saw_tensor, saw_listed_tensor, saw_varying_axis;
 } Join;
 
-/* widen.c. Each gives NULL or false after a conflict. */
+/* open.c, widen.c, items.c and roots.c. Each gives NULL or false after a conflict. */
 
 const Pattern *pattern_same(Eval *eval, Value value);
 Maybe maybe_of(Eval *eval, Value value, Value otherwise);
@@ -172,6 +175,11 @@ typedef struct {
 
 ResultSupply supply_results(const IrNode *node, int first, const Trap *trap, const Trap *origin);
 
+/* window.c */
+
+Size window_offset(Eval *eval, const View *view, int axis); /* along an axis of its parent */
+Value window_build(Eval *eval, const View *model, Supply *supply);
+
 /* columns.c: the items of a sequence, with each leaf stacked into one tensor. A tensor with an axis
  * that varies from item to item is joined along that axis instead. */
 
@@ -188,18 +196,22 @@ typedef VEC(Column) Columns;
 bool columns_fit(Eval *eval, const Pattern *element); /* whether they can hold such items */
 Columns columns_of(Eval *eval, const Pattern *element);
 IrType column_type(Eval *eval, const Column *column, Size rows);
-IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
 Value columns_item(Eval *eval, const Run *run, Size position); /* by row of the columns */
+
+/* The total size of the first rows of a ragged column. */
+Size columns_ragged_offset(Eval *eval, Value sizes, Size rows);
+
+/* A value of the right types, whose leaves must not be used. */
+Value pattern_sample(Eval *eval, const Pattern *pattern);
+Value run_sample(Eval *eval, const Run *run);
+
+/* run.c */
 
 Object *run_new_identity(Eval *eval);
 
 /* A run of these columns. `trap` is for the aliases of what the items were; or NULL. */
 Value columns_linked_run(Eval *eval, const Pattern *element, const Value *tensors, Size count,
                          const Trap *trap);
-
-/* A value of the right types, whose leaves must not be used. */
-Value pattern_sample(Eval *eval, const Pattern *pattern);
-Value run_sample(Eval *eval, const Run *run);
 
 /* One run for all of `parts`; VALUE_UNSET if they are not of one kind, and `why` says so. */
 Value columns_run(Eval *eval, Values parts, const char **why);
@@ -210,6 +222,13 @@ Value columns_repeat(Eval *eval, Value item, Size count);
 /* The run with one item replaced; VALUE_UNSET if its columns cannot hold that. */
 Value columns_store(Eval *eval, const Run *run, Size position, Value item);
 
+/* The run whose items are the rows of a tensor, and alias it. */
+Value run_of_rows(Eval *eval, Value tensor);
+
+/* stack.c */
+
+IrValues columns_stack(Eval *eval, const Pattern *element, Values parts);
+
 /* Whether its columns give all its items at once: it has no getter, and is not ragged and out of
  * order. */
 bool run_is_stackable(Eval *eval, const Run *run);
@@ -219,8 +238,5 @@ IrValues run_rows(Eval *eval, const Run *run);
 
 /* The tensors or numbers of a run, joined along an axis, or stacked if that is -1. */
 IrValue *run_tensor(Eval *eval, const Run *run, int axis);
-
-/* The run whose items are the rows of a tensor, and alias it. */
-Value run_of_rows(Eval *eval, Value tensor);
 
 #endif

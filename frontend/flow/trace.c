@@ -118,6 +118,7 @@ static bool widen(Eval *eval, Trace *trace, const Attempt *attempt) {
         .epoch = trace->epoch,
         .index = trace->index,
         .is_last_resort = trace->peeling->level == 0,
+        .is_patient = trace->peeling->place == trace->unrolling->place,
         .trap = *trace->peeling,
     };
     bool changed = false;

@@ -17,9 +17,12 @@ static bool is_partial_pattern(const Pattern *pattern, Value *otherwise) {
                                          : pattern->kind == PATTERN_MAYBE;
 }
 
-/* As in `best = None` or `best = -inf`, ahead of a loop that may assign a tensor. */
+/* As in `best = None`, `best = -inf` or `total = 0`, ahead of a loop that may assign a tensor or a
+ * float. */
 static bool is_stand_in(Value value, Value other) {
-    return value.kind == VALUE_NONE || (value_is_known_number(value) && other.kind == VALUE_TENSOR);
+    bool is_float = other.kind == VALUE_FLOAT || other.kind == VALUE_RUNTIME_FLOAT;
+    return value.kind == VALUE_NONE || (value.kind == VALUE_INT && is_float) ||
+           (value_is_known_number(value) && other.kind == VALUE_TENSOR);
 }
 
 /* The pattern of a variable on the side where the loop goes on, if on the other its type differs.

@@ -21,18 +21,57 @@ bool extent_widen(Join *join, Extent *extent, Size size, Role role);
 Extent extent_loosen_axis(const Join *join, Size size); /* of a tensor that only one side has */
 bool extent_same(Extent a, Extent b);
 
-/* widen.c */
+/* open.c. A function that gives a pattern gives NULL after a conflict. */
 
 Pattern *pattern_copy(const Join *join, const Pattern *pattern);
+Pattern *pattern_blank(const Join *join, Value value); /* of no kind yet */
 const Pattern *pattern_trap(const Join *join, const Trap *trap);
+Pattern *pattern_maybe(const Join *join, Value value, const Pattern *child, Value otherwise);
+
+/* These look at a value as it is in `heap`. */
+const View *pattern_view_in(const Changes *heap, Value value); /* or NULL */
 IrType pattern_type_in(const Changes *heap, Value value);
+Layout pattern_layout_in(const Join *join, const Changes *heap, Value value);
+
+bool pattern_can_join(const Join *join, Value a, Value b);
+const Pattern *pattern_conflict(Join *join, const Pattern *pattern, Value value);
+
+/* Notes the value among the pattern's sources. False if it is an alias that has gone stale. */
+bool pattern_admit(Join *join, const Pattern *pattern, const Changes *heap, Value value);
+
+/* The pattern of one value, with its parts laid out. The last two fill in `pattern`. */
+Pattern *pattern_open(Join *join, const Changes *heap, Value value);
+Pattern *pattern_open_object(Join *join, Pattern *pattern, const Changes *heap, bool is_root);
+Pattern *pattern_open_sequence(Join *join, Pattern *pattern, const Changes *heap,
+                               const Contents *contents);
+Value pattern_child_of(Eval *eval, const Pattern *pattern, Object *object, const Contents *contents,
+                       int index);
 
 /* The pattern of a value that only one side has. */
 const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value);
+const Pattern *pattern_loosen_opened(Join *join, const Changes *heap, Pattern *pattern);
+
+/* widen.c */
+
+const Pattern *pattern_with_child(const Join *join, const Pattern *pattern, Extent extent,
+                                  const Pattern *child);
+const Pattern *pattern_widen_contents(Join *join, const Pattern *pattern, Value value);
 
 /* Where either may be absent: unbound, or the constant `otherwise`. */
 const Pattern *pattern_widen_maybe(Join *join, const Pattern *pattern, Value value,
                                    Value otherwise);
+
+/* items.c */
+
+/* `element`, which may be NULL, widened over all the items. */
+const Pattern *items_cover(Join *join, const Pattern *element, const Changes *heap,
+                           const Contents *contents);
+const Pattern *items_widen(Join *join, const Pattern *pattern, const Contents *contents);
+
+/* window.c */
+
+/* NULL, with no conflict, unless both are views of one storage that differ only in offsets. */
+const Pattern *window_widen(Join *join, const Pattern *pattern, Value value);
 
 /* choice.c */
 

@@ -1,6 +1,6 @@
-"""The methods of lists and tuples as loops, for a length or an order that the run time decides."""
+"""Lists, tuples and dicts whose length, order or keys the run time decides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import _prim
@@ -89,3 +89,59 @@ def sort(items: list[Any], keys: list[Any], reverse: bool) -> None:
 
 def keys_of(items: list[Any], key: Any) -> list[Any]:
     return [key(item) for item in list(items)]
+
+
+class Numbered(dict[int, Any]):
+    """A dict whose keys are consecutive ints, which need not be known. They rise or fall."""
+
+    def __init__(self, known: dict[int, Any]) -> None:
+        self._first: Any = None
+        self._step: Any = None
+        self._values: list[Any] = []
+        for key, value in known.items():
+            self[key] = value
+
+    def _position(self, key: int) -> int:
+        if not isinstance(key, int):
+            _prim.unsupported("a dict with a key that only the run time knows must have int keys")
+        return -1 if self._first is None else (key - self._first) * (self._step or 1)
+
+    def __contains__(self, key: Any) -> bool:
+        position = self._position(key)
+        return (position >= 0) & (position < len(self._values))
+
+    def __getitem__(self, key: int) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return self._values[self._position(key)]
+
+    def __setitem__(self, key: int, value: Any) -> None:
+        if key in self:
+            self._values[self._position(key)] = value
+            return
+        if self._first is None:
+            self._first = key
+        elif self._step is None:
+            self._step = 1 if key > self._first else -1
+        message = "the keys of this dict must be consecutive, but {} is not the next"
+        _prim.check(self._position(key) == len(self._values), message, key)
+        self._values.append(value)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.keys())
+
+    def get(self, key: int, default: Any = None) -> Any:  # type: ignore[override]
+        return self[key] if key in self else default
+
+    def keys(self) -> Any:
+        first, step = 0 if self._first is None else self._first, self._step or 1
+        return range(first, first + step * len(self), step)
+
+    def values(self) -> Any:
+        return self._values
+
+    def items(self) -> Any:
+        return list(zip(self.keys(), self._values, strict=True))

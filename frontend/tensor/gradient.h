@@ -29,6 +29,10 @@ void watch_note_home(Eval *eval, const IrValue *elements, const Object *storage)
 /* Follows a write that autograd must not see. `written` is NULL under `no_grad`. */
 void watch_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *written);
 
+/* `tensor` may be `source` at run time. If that keeps a gradient, the tensor's is not known. */
+void watch_join(Eval *eval, Value tensor, const Object *source, const struct Trap *trap);
+
+bool watch_has_asked(const Eval *eval, Value tensor);
 bool watch_is_in_scope(Eval *eval, const Watched *entry);
 
 /* The builder gives the users of such a value its operand, or its number, instead. */

@@ -51,19 +51,32 @@ static bool may_be_bypassed(Eval *eval, const Map *sources, Value tensor) {
     return map_get(sources, x) != NULL;
 }
 
+/* Unrolls the loop, or splits the condition, if that can be done. */
+static void try_to_dissolve(Eval *eval, const IrNode *node) {
+    if (!is_loop_or_if(node))
+        return;
+    if (node->op == OP_IF)
+        flow_prefer_known(eval, node->sizes.items[0]);
+    for (int i = 0; i < node->blocks[0]->arguments.count; i++)
+        flow_prefer_known(eval, node->blocks[0]->arguments.items[i]->symbol);
+}
+
 IrValue *paths_find_input(Eval *eval, const Map *sources, Value tensor) {
     tensor_view(eval, tensor);
     IrValue *x = watch_reached_value(eval, sources, tensor);
     if (!x && !may_be_bypassed(eval, sources, tensor))
         return NULL;
-    if (!x || !watch_has_own_value(eval, tensor))
+    bool is_own = x && watch_has_own_value(eval, tensor);
+    if (is_own &&
+        (tensor.object->born == 0 || watch_has_asked(eval, tensor) || !has_second_name(sources, x)))
+        return x;
+    try_to_dissolve(eval, watch_stored_value(eval, tensor)->node);
+    if (!is_own)
         eval_unsupported(eval, "a gradient is asked of a view, a copy or a constant; call "
                                "retain_grad() on it before it is used, or make it a Parameter");
-    if (tensor.object->born > 0 && has_second_name(sources, x))
-        eval_unsupported(eval, "a gradient is asked of a tensor that a loop or a run-time "
-                               "condition also gives another name; clone() it, and call "
-                               "retain_grad() on the clone");
-    return x;
+    eval_unsupported(eval, "a gradient is asked of a tensor that a loop or a run-time "
+                           "condition also gives another name; clone() it, and call "
+                           "retain_grad() on the clone");
 }
 
 static bool is_read_detached(const Map *sources, const IrValue *x, int depth) {
@@ -97,9 +110,12 @@ static bool has_missed_use(const Map *sources, const Watched *entry, const IrVal
 }
 
 static void check_asking(Eval *eval, const Map *sources, const Watched *entry, Values inputs) {
-    if (!watch_is_in_scope(eval, entry) && map_get(sources, entry->value))
+    if (!watch_is_in_scope(eval, entry) && map_get(sources, entry->value)) {
+        for (const IrNode *node = entry->place; node; node = node->parent->owner)
+            try_to_dissolve(eval, node);
         eval_unsupported(eval, "a tensor asked for its gradient inside a loop or a run-time "
                                "condition; take the gradient there too");
+    }
     const IrValue *base = entry->missed;
     base = base && ir_defined_by(base, OP_VIEW) ? ir_operand(base->node, 0) : base;
     for (int i = 0; base && i < inputs.count; i++) {

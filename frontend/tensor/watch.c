@@ -110,11 +110,26 @@ bool watch_is_seen_through(const IrValue *x) {
     return ir_defined_by(x, OP_VIEW) || ir_defined_by(x, OP_RESHAPE) || ir_defined_by(x, OP_FULL);
 }
 
-static bool is_watched(const Eval *eval, Value tensor) {
+bool watch_has_asked(const Eval *eval, Value tensor) {
     const Watched *entry = eval->watched;
     while (entry && !value_same(entry->tensor, tensor))
         entry = entry->older;
     return entry != NULL;
+}
+
+void watch_join(Eval *eval, Value tensor, const Object *source, const Trap *trap) {
+    const Contents *attributes = source->attributes ? &source->attributes->contents : NULL;
+    for (int i = 0; attributes && i < attributes->count; i++) {
+        if (!value_same(attributes->keys[i], value_name(eval, "_keeps_grad")) ||
+            !value_same(attributes->items[i], value_bool(true)))
+            continue;
+        Trap refusal = *trap;
+        refusal.problem =
+            "only the run time knows which tensor this is, and so what its `grad` is; "
+            "call requires_grad_() in the step that uses it, or use autograd.grad";
+        table_set(eval, object_attributes(eval, tensor.object), value_name(eval, "grad"),
+                  (Value){.kind = VALUE_TRAP, .trap = flow_trap(eval, refusal)});
+    }
 }
 
 bool watch_has_own_value(Eval *eval, Value tensor) {
@@ -123,7 +138,8 @@ bool watch_has_own_value(Eval *eval, Value tensor) {
     const Object *home = map_get(&eval->homes, x);
     if (view->parent || watch_is_seen_through(x))
         return false;
-    return view->storage->born == 0 || !home || home == view->storage || is_watched(eval, tensor);
+    return view->storage->born == 0 || !home || home == view->storage ||
+           watch_has_asked(eval, tensor);
 }
 
 IrValue *watch_stored_value(Eval *eval, Value tensor) {

@@ -33,6 +33,17 @@ def step_shares_memory_at_a_batch_of_one(x):
     return torch.stack(seen)
 
 
+def state_is_a_row_of_the_buffer(x):
+    buffer = x * 1
+    h = buffer[0]
+    for t in range(1, len(x)):
+        buffer[t - 1] *= 2
+        buffer[t] += h
+        h = buffer[t]
+    h += 1
+    return buffer
+
+
 # Sizes that depend on the data.
 
 
@@ -125,3 +136,59 @@ def ponders_until_it_halts(x):
         h = sum(share * state for share, state in zip(shares, states))
         seen.append(h)
     return torch.stack(seen)
+
+
+def records_hold_lists_that_grow(x):
+    beams, ended = [{"score": 0.0, "tokens": [0], "h": x[0, 0]}], []
+    for t in range(len(x)):
+        kept = []
+        for beam in beams:
+            h = step(beam["h"], x[t, 0])
+            best, words = h.log_softmax(-1).topk(2)
+            for k in range(2):
+                score, tokens = beam["score"] + float(best[k]), beam["tokens"] + [int(words[k])]
+                kept.append({"score": score, "tokens": tokens, "h": h})
+        beams = []
+        for beam in sorted(kept, key=lambda beam: -beam["score"])[:3]:
+            is_last = beam["tokens"][-1] == 2 or t == len(x) - 1
+            (ended if is_last else beams).append(beam)
+        if not beams:
+            break
+    return max(ended, key=lambda beam: beam["score"])["tokens"]
+
+
+# Values that change their type at any step.
+
+
+def total_starts_as_an_int(x):
+    total = 0
+    for frame in x:
+        if frame.sum() > 0:
+            total += frame.max().item()
+    return x[0] * total
+
+
+class Cache:
+    h = None
+
+
+def attribute_is_reset_to_none(x):
+    cache, total = Cache(), x[0]
+    for frame in x:
+        cache.h = frame if cache.h is None else step(cache.h, frame)
+        total = total + cache.h
+        if frame.sum() > 0:
+            cache.h = None
+    return total, cache.h is None
+
+
+# Dicts.
+
+
+def dict_is_keyed_by_time(x):
+    states, sums = {-1: x[0] * 0}, {}
+    for t in range(len(x)):
+        states[t] = step(states[t - 1], x[t])
+    for t in reversed(range(len(x))):
+        sums[t] = states[t] + sums.get(t + 1, x[0])
+    return torch.stack(list(sums.values())), list(sums), states[len(x) - 1], 3 in states
