@@ -61,6 +61,16 @@ bool gradient_sweep(Sweep *sweep, IrNode *last) {
     return true;
 }
 
+/* The front end lets a gradient reach the start of its step only in a value that the loop updates
+ * unseen, as an optimiser does a parameter. It goes straight on to the first value. */
+static void leave_loop(Sweep *sweep, const IrNode *loop) {
+    for (int i = 0; i < loop->operands.count; i++) {
+        IrValue *gradient = gradient_of(sweep, ir_carried(loop, i));
+        if (gradient)
+            gradient_add(sweep, ir_operand(loop, i), gradient);
+    }
+}
+
 static Map find_active(Arena *arena, const IrNode *request) {
     Map sources = ir_flow_sources(arena, ir_operand(request, 0));
     return ir_flow_between(arena, &sources, request->operands.items + 2,
@@ -78,6 +88,8 @@ static bool expand(PassContext *context, IrNode *request, IrValues *unkept) {
             return false;
         if (!block->owner)
             break;
+        if (rewrite_is_loop(block->owner))
+            leave_loop(&sweep, block->owner);
         last = block->owner->previous;
     }
     IrValue **results = ARENA_ARRAY(arena, IrValue *, request->results.count);

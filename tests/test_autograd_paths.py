@@ -229,3 +229,25 @@ def test_an_unused_gradient_ahead_of_one_through_a_while(harness):
         return torch.autograd.grad(h.sum(), x)
     """
     harness.check("f", "x=f32[T]", source, flags=["-O0"], engines=["vm"])
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "for frame in x: w.data -= frame",
+        "if x.sum() > 0: w.data = w.data - 1",
+        "for frame in x: loss = loss + (w * frame).sum(); w.data -= frame",
+        "for frame in x: (loss + w.sin().sum()).backward(retain_graph=True); w.data -= w.grad / 9",
+    ],
+)
+def test_a_leaf_stays_itself_through_updates(harness, between):
+    source = f"""
+    def f(x):
+        w = x[0].clone().requires_grad_()
+        loss = (w * 2).sum()
+        {between}
+        (loss + w.square().sum()).backward()
+        return w, w.grad
+    """
+    sizes = [{"T": length} for length in (1, 4, 5, 6)]
+    harness.check("f", "x=f32[T,3]", source, sizes=sizes, engines=["vm"])

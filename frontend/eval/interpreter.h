@@ -168,7 +168,9 @@ struct Eval {
     const struct Watched *watched; /* the tensors that have asked for a gradient */
     const struct Review *reviews;  /* what a loop's end may overturn about gradients */
     bool takes_gradients;
-    Map homes;       /* by IR value: the storage that it was made for; by node: its older version */
+    Map homes;       /* by IR value: the storage that it was made for */
+    Map versions;    /* by IR value: what it has replaced in its tensor */
+    Map leaves;      /* the tensors that have been made leaves of the graph of gradients */
     Object *no_grad; /* its payload is True while results are cut off from gradients */
 };
 

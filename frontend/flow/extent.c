@@ -82,9 +82,13 @@ static void follow_ones(const Join *join, Extent old, Extent *widened, Size size
 
 bool extent_widen(Join *join, Extent *extent, Size size, Role role) {
     Extent widened = *extent;
-    if (covers(join, *extent, size))
-        return role != ROLE_AXIS || extent->mode != EXTENT_VARYING || join->index ||
-               !axes_conflict(join, *extent, widened, size);
+    if (covers(join, *extent, size)) {
+        if (role != ROLE_AXIS || extent->mode != EXTENT_VARYING || join->index)
+            return true;
+        if (!join->in_items)
+            follow_ones(join, *extent, &widened, size);
+        return !axes_conflict(join, *extent, widened, size);
+    }
     widened = (Extent){.mode = EXTENT_VARYING};
     if (extent->mode == EXTENT_FIXED && !join->in_items) {
         if (join->index)

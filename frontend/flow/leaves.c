@@ -304,7 +304,7 @@ void roots_build(Eval *eval, const Roots *roots, Supply *supply) {
         if (roots->items[i].pattern->kind == PATTERN_SAME)
             heap_save(eval, roots->items[i].object)->payload = contents.payload;
         else
-            *heap_save(eval, roots->items[i].object) = contents;
+            watch_replace_contents(eval, roots->items[i].object, contents);
     }
 }
 

@@ -84,9 +84,14 @@ typedef struct {
 static bool uncover(Size symbol, void *data) {
     const Test *test = data;
     Eval *eval = test->eval;
-    if (!is_plain(symbol, eval) && size_substitute(test->condition, symbol, eval_size(eval, 1)) !=
-                                       size_substitute(test->condition, symbol, eval_size(eval, 2)))
-        flow_prefer_known(eval, symbol);
+    if (is_plain(symbol, eval))
+        return true;
+    Size at_one = size_substitute(test->condition, symbol, eval_size(eval, 1));
+    Size others[] = {eval_size(eval, 2), symbol->symbol->upper};
+    for (int i = 0; i < COUNT_OF(others) && others[i]; i++) {
+        if (size_substitute(test->condition, symbol, others[i]) != at_one)
+            flow_prefer_known(eval, symbol);
+    }
     return true;
 }
 

@@ -29,6 +29,9 @@ void watch_note_home(Eval *eval, const IrValue *elements, const Object *storage)
 /* Follows a write that autograd must not see. `written` is NULL under `no_grad`. */
 void watch_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *written);
 
+/* Gives an object the contents that a join has built. For a leaf, that makes a new version. */
+void watch_replace_contents(Eval *eval, Object *object, Contents contents);
+
 /* `tensor` may be `source` at run time. If that keeps a gradient, the tensor's is not known. */
 void watch_join(Eval *eval, Value tensor, const Object *source, const struct Trap *trap);
 

@@ -53,10 +53,12 @@ static Value depends_on(Eval *eval, const Arguments *arguments) {
     return value_bool(eval->now.builder.block->owner && flow_lesson(eval, place));
 }
 
-static bool is_among(const IrValue *value, const IrValues *values) {
-    for (int i = 0; i < values->count; i++) {
-        if (values->items[i] == value)
-            return true;
+static bool is_version_of_any(const Eval *eval, const IrValue *x, const IrValues *values) {
+    for (; x; x = watch_older_version(eval, x)) {
+        for (int i = 0; i < values->count; i++) {
+            if (values->items[i] == x)
+                return true;
+        }
     }
     return false;
 }
@@ -75,7 +77,7 @@ static bool reaches_earlier_steps(Eval *eval, const Review *review, const IrNode
     for (int i = 0; i < loop->operands.count; i++) {
         const IrValue *carried = ir_carried(loop, i);
         if (map_get(&review->sources, carried) && map_get(&active, carried) &&
-            !is_among(carried, &lasting))
+            !is_version_of_any(eval, carried, &lasting))
             return true;
     }
     return false;

@@ -52,12 +52,28 @@ static void mark_tensor(Eval *eval, Value tensor, bool is_leaf) {
 /* Autograd does not see the change, so `fresh` takes the place of `old` in the graph. */
 static IrValue *new_version(Eval *eval, IrValue *fresh, IrValue *old) {
     IrValue *version = custom_straight_through(eval, fresh, old);
-    map_put(eval->arena, &eval->homes, version->node, old);
+    map_put(eval->arena, &eval->versions, version, old);
     return version;
 }
 
 IrValue *watch_older_version(const Eval *eval, const IrValue *x) {
-    return x->node ? map_get(&eval->homes, x->node) : NULL;
+    return map_get(&eval->versions, x);
+}
+
+static IrValue *elements_of(Eval *eval, const Object *object) {
+    Value payload = object->contents.payload;
+    if (payload.kind == VALUE_VIEW)
+        payload = payload.view->storage->contents.payload;
+    return payload.kind == VALUE_IR ? ir_mapped(&eval->imported, payload.ir) : NULL;
+}
+
+void watch_replace_contents(Eval *eval, Object *object, Contents contents) {
+    IrValue *old = elements_of(eval, object);
+    *heap_save(eval, object) = contents;
+    IrValue *fresh = elements_of(eval, object);
+    if (old && fresh && fresh != old && !ir_defined_by(fresh, OP_LOAD) &&
+        ir_same_type(&old->type, &fresh->type) && !watch_older_version(eval, fresh))
+        map_put(eval->arena, &eval->versions, fresh, old);
 }
 
 void watch_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *written) {
@@ -143,9 +159,7 @@ bool watch_has_own_value(Eval *eval, Value tensor) {
 }
 
 IrValue *watch_stored_value(Eval *eval, Value tensor) {
-    Value view = tensor.object->contents.payload;
-    Value payload = view.kind == VALUE_VIEW ? view.view->storage->contents.payload : view;
-    return payload.kind == VALUE_IR ? ir_mapped(&eval->imported, payload.ir) : NULL;
+    return elements_of(eval, tensor.object);
 }
 
 static Value unwatch(Eval *eval, const Arguments *arguments) {
@@ -187,8 +201,10 @@ static void watch_of_setup(Eval *eval, Value tensor) {
 static Value watch(Eval *eval, const Arguments *arguments) {
     Value tensor = arguments->items[0];
     Watched entry = {WATCHED_ASKING, .tensor = tensor};
+    bool is_leaf = eval_truth(eval, arguments->items[1]);
+    if (is_leaf)
+        map_put(eval->arena, &eval->leaves, tensor.object, tensor.object);
     if (tensor.object->born > 0 || tensor_view(eval, tensor)->storage->born > 0) {
-        bool is_leaf = eval_truth(eval, arguments->items[1]);
         if (!is_leaf && !watch_has_own_value(eval, tensor)) {
             entry.missed = watch_stored_value(eval, tensor);
             entry.born_at = tensor_view(eval, tensor)->born_at;
@@ -226,8 +242,13 @@ static Value watched(Eval *eval, const Arguments *arguments) {
 
 IrValue *watch_reached_value(Eval *eval, const Map *sources, Value tensor) {
     IrValue *reached = NULL;
-    for (IrValue *x = watch_stored_value(eval, tensor); x; x = watch_older_version(eval, x))
+    bool is_leaf = map_get(&eval->leaves, tensor.object) != NULL;
+    for (IrValue *x = watch_stored_value(eval, tensor); x; x = watch_older_version(eval, x)) {
         reached = map_get(sources, x) ? x : reached;
+        /* A loop or an `if` may have changed any other tensor in a way that autograd sees. */
+        if (!is_leaf && !ir_defined_by(x, OP_CUSTOM))
+            break;
+    }
     return reached;
 }
 

@@ -358,7 +358,8 @@ def branch_leaves_an_axis_that_broadcasts(x):
     y = x[0, :1] if x.sum() > 0 else x[0]
     z = y.tanh() if x[0].sum() > 0 else x[1]
     w = x[0, 0, :1] if x[1].sum() > 0 else x[0, 0]
-    return x + z, x[0, 0, :2].sum() * w.squeeze(0).dim()
+    v = x[0, 0, :1] if x[1].max() > 1 else x[0, 0]
+    return x + z, w.squeeze(0).dim(), v.expand(2, 3)
 
 
 def step_leaves_an_axis_that_broadcasts(x):
