@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+__attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length,
+                                                                      size_t room, unsigned seed);
 
 typedef bool FuzzReader(Diag *diag, const FormatFile *file);
 
@@ -20,6 +22,9 @@ bool fuzz_touch(const FormatTensor *tensors, int count);
 
 /* Parses each f-string in a tree, which the parser leaves until it is reached. */
 bool fuzz_parse_fstrings(Syntax *syntax, const Ast *node);
+
+/* A custom mutator for inputs that hold Python source. */
+size_t fuzz_mutate_python(uint8_t *bytes, size_t length, size_t room, unsigned seed);
 
 /* Evaluates a model of one input, f32[T, B, 4], and aborts if that gives invalid IR. */
 bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model);

@@ -75,3 +75,7 @@ static bool read_archive(Diag *diag, const FormatFile *file) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     return fuzz_run(read_archive, bytes, length);
 }
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t room, unsigned seed) {
+    return fuzz_mutate_python(bytes, length, room, seed);
+}

@@ -61,6 +61,6 @@ const Ast *__wrap_syntax_parse_file(Syntax *syntax, const Source *source) {
  */
 __attribute__((visibility("default"))) const char *__asan_default_options(void);
 const char *__asan_default_options(void) {
-    return "allocator_may_return_null=1:max_allocation_size_mb=16:malloc_context_size=0:"
+    return "allocator_may_return_null=1:max_allocation_size_mb=32:malloc_context_size=0:"
            "quarantine_size_mb=16:allocator_release_to_os_interval_ms=-1";
 }
