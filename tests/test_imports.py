@@ -136,5 +136,26 @@ def test_error_in_an_imported_file_points_there(value_of):
     assert_mentions(value_of("SIZE", files, status=1), "other.py:2")
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("#" * (17 << 20), "larger than"),
+        ("SIZE = " + "(" * 201 + "1" + ")" * 201, "more than 200 levels"),
+        ("def down(): return down()\nSIZE = down()", "more than 1000 deep"),
+        ("SIZE = 'a' * 10**12", "30000000 steps"),
+    ],
+    ids=["size", "brackets", "calls", "steps"],
+)
+def test_limits_hold_in_an_imported_file_that_is_used(value_of, text, words):
+    files = {"main.py": "from other import SIZE", "other.py": text}
+    assert_mentions(value_of("SIZE", files, status=1), "other.py", words)
+    assert value_of("1", files) == 1
+
+
+def test_long_chain_of_imports(value_of):
+    files = {f"m{i}.py": f"from m{i + 1} import SIZE" for i in range(1100)}
+    assert_mentions(value_of("SIZE", files | {"m1100.py": "SIZE = 1"}, status=1), "deep")
+
+
 def test_primitives_are_private(value_of):
     assert_mentions(value_of("_prim.rank(x)", {"main.py": "import _prim"}, status=1), "'_prim'")

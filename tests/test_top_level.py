@@ -82,6 +82,7 @@ UNKNOWN = [
     "class Net:\n def __init__(self, c, n): self.c = c\n def run(self): self.c['k'] = 2\n"
     "net = Net(C, open('f'))\nnet.run()",
     "import absent\nabsent.tune(C)",
+    "from absent import *\ntune(C)",
     "exec(open('f').read())",
     "globals().update(open('f'))",
     "for name in open('f'): globals()[name] = 2",
@@ -189,6 +190,20 @@ def test_a_change_that_cannot_be_made_is_an_error_where_it_is_used(compile_with,
 @pytest.mark.parametrize("model", ["Net(args)", "model"])
 def test_a_training_script_compiles_as_it_is(compile_with, statements, model):
     assert "f32[T,B,2]" in compile_with(SCRIPT + statements, model).stdout.replace(" ", "")
+
+
+def test_class_with_an_absent_base_is_registered_but_has_no_instances(compile_with):
+    text = f"{START}import absent\nclass Sub(absent.Base, Registered): ..."
+    compile_with(text, expecting("REGISTRY", "['Sub']"))
+    for use in ("Sub()", "Sub.inherited"):
+        assert_mentions(compile_with(text, use, status=1).stderr, "main.py:4", "'absent'")
+
+
+def test_class_attribute_is_in_doubt_apart_from_the_others(compile_with):
+    text = "class Net:\n made, size = 0, 3\n def __init__(self): Net.made += 1\n"
+    text += "for line in open('f'): Net()"
+    compile_with(text, expecting("Net.size", "3"))
+    assert_mentions(compile_with(text, "Net.made", status=1).stderr, "main.py:4")
 
 
 def test_weights_that_the_top_level_trains_must_come_from_a_file(tmp_path):

@@ -232,6 +232,8 @@ const char *attribute_absence(Eval *eval, Value object, const char *name) {
 }
 
 static _Noreturn void no_attribute(Eval *eval, Value object, const char *name) {
+    if (object.kind == VALUE_CLASS)
+        class_require_bases(eval, object.object);
     const char *message = attribute_absence(eval, object, name);
     if (is_library_object(object))
         eval_raise_gap(eval, "AttributeError", message);

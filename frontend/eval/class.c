@@ -157,7 +157,16 @@ void classes_create(Eval *eval) {
     }
 }
 
+void class_require_bases(Eval *eval, const Object *cls) {
+    for (int i = 0; i < cls->as_class->mro.count; i++) {
+        const Thrown *absence = cls->as_class->mro.items[i]->as_class->absent_base;
+        if (absence)
+            eval_throw(eval, *absence);
+    }
+}
+
 Value class_instantiate(Eval *eval, Object *cls, const Arguments *arguments) {
+    class_require_bases(eval, cls);
     Value maker = attribute_bind(eval, class_lookup(eval, cls, "__new__"), value_unset(), cls);
     Value object = eval_call_on(eval, maker, value_object(cls), arguments);
     Object *made = value_class(eval, object);

@@ -48,6 +48,8 @@ static Value resolve_bases(Eval *eval, const Arguments *arguments) {
     Value given = value_tuple(eval, arguments->items, arguments->count);
     Value bases = value_tuple(eval, NULL, 0);
     for (int i = 0; i < arguments->count; i++) {
+        if (arguments->items[i].kind == VALUE_MISSING)
+            continue;
         Value base = value_known(eval, arguments->items[i]);
         Value entries = base.kind == VALUE_CLASS
                             ? value_unset()
@@ -74,6 +76,19 @@ static Value choose_metaclass(Eval *eval, Value bases, Object *keywords) {
             chosen = value_object(metaclass);
     }
     return chosen;
+}
+
+/* The class is still made, for registries to take. */
+static void note_absent_base(Eval *eval, Value cls, const Arguments *bases) {
+    for (int i = 0; i < bases->count; i++) {
+        if (bases->items[i].kind != VALUE_MISSING)
+            continue;
+        if (cls.kind != VALUE_CLASS)
+            eval_use_missing(eval, bases->items[i]);
+        Thrown thrown = {THROW_UNSUPPORTED, eval_location(eval),
+                         .message = bases->items[i].string->bytes};
+        cls.object->as_class->absent_base = arena_copy(eval->arena, &thrown, sizeof thrown);
+    }
 }
 
 Value eval_define_class(Eval *eval, const Ast *node) {
@@ -105,6 +120,7 @@ Value eval_define_class(Eval *eval, const Ast *node) {
     Value parts[] = {value_name(eval, node->name), bases, namespace};
     Value cls = eval_call(eval, metaclass,
                           &(Arguments){parts, 3, has_keywords ? arguments.keywords : NULL});
+    note_absent_base(eval, cls, &arguments);
     return decorate(eval, node->items[2], decorators, cls);
 }
 

@@ -4,6 +4,7 @@
 #include "frontend/tensor/tensor.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Trap trap;
@@ -34,6 +35,7 @@ Value guess_among(Eval *eval, Values values) {
     Map seen = {0};
     for (int i = 0; i < values.count; i++) {
         Values options = guess_options(eval, &values.items[i]);
+        eval_charge(eval, 1 + options.count);
         for (int k = 0; k < options.count; k++) {
             Value option = options.items[k];
             bool matters = value_is_object(option) || option.kind == VALUE_MISSING;
@@ -111,15 +113,16 @@ static Object *storage_of(Value tensor) {
     return payload.kind == VALUE_VIEW ? payload.view->storage : tensor.object;
 }
 
-/* For a write to a global of unknown name. Definitions and imports are taken to stay. */
-static void doubt_variables(Eval *eval, Module *module) {
+void doubt_variables(Eval *eval, Module *module) {
     for (int i = 0; !module->is_lazy && i < module->names.count; i++) {
         const char *name = module->names.items[i];
         Value value = module_peek(eval, module, name);
         bool is_code = value.kind == VALUE_CLASS || value.kind == VALUE_FUNCTION ||
                        value.kind == VALUE_MODULE || value.kind == VALUE_MISSING;
-        if (value_is_set(value) && !is_code && name[0] != '_')
-            module_set(eval, module, name, guess_among(eval, (Values){&value, 1}));
+        if (!value_is_set(value) || is_code || strncmp(name, "__", 2) == 0)
+            continue;
+        doubt_deeply(eval, value);
+        module_set(eval, module, name, guess_among(eval, (Values){0}));
     }
 }
 

@@ -95,6 +95,10 @@ void eval_spend(Eval *eval, int64_t steps) {
         eval_limit(eval, "a size overflows 64 bits, or its formula is too complex");
 }
 
+void eval_charge(Eval *eval, int64_t steps) {
+    eval->steps_left -= steps < eval->steps_left ? steps : eval->steps_left;
+}
+
 void eval_check_depth(Eval *eval) {
     if ((uintptr_t)__builtin_frame_address(0) < eval->stack_floor)
         eval_limit(eval, "calls or values nest too deeply");

@@ -145,6 +145,8 @@ static Value load_global(Eval *eval, Module *module, const char *name) {
     if (!value_is_set(value))
         value = module_get(eval, module, name, true);
     if (!value_is_set(value))
+        value = module->absent_star;
+    if (!value_is_set(value))
         undefined(eval, name);
     return value;
 }

@@ -11,7 +11,9 @@ static Value missing(Eval *eval, const char *class, const char *message) {
 }
 
 static Value missing_module(Eval *eval, const char *dotted) {
-    const char *format_hint = "; if it is a Python file of yours, give its directory with -I";
+    const char *format_hint =
+        "; if it is a Python file of yours, give its directory with -I; if only __init__ needs it, "
+        "hand the live module to rnnc.compile in Python";
     bool is_ours = import_is_ours(eval, dotted);
     return missing(eval, "ModuleNotFoundError",
                    arena_printf(eval->arena, "the module '%s' is not %s%s", dotted,
@@ -104,6 +106,8 @@ static void bind_alias(Eval *eval, void *data) {
     Value value = module ? value_object(module->object) : missing_module(eval, dotted);
     if (strcmp(alias->name, "*") == 0) {
         module_import_star(eval, importer, import->statement, module);
+        if (!value_is_set(importer->absent_star))
+            importer->absent_star = module ? module->absent_star : value;
         return;
     }
     if (is_from && module) {

@@ -26,8 +26,9 @@ typedef struct Class {
     bool is_builtin;
     Value bases;
     VEC(Object *) mro;
-    const Frame *body;  /* NULL if no `class` statement made it */
-    Object *subclasses; /* a list */
+    const Frame *body;                /* NULL if no `class` statement made it */
+    const struct Thrown *absent_base; /* why it can have no instances; or NULL */
+    Object *subclasses;               /* a list */
 } Class;
 
 typedef struct Function {
@@ -84,7 +85,7 @@ typedef enum {
     THROW_REPLAY,      /* to some region: start again, with what has been learnt */
 } ThrowKind;
 
-typedef struct {
+typedef struct Thrown {
     ThrowKind kind;
     const Location *where;
     Value exception;
@@ -187,6 +188,8 @@ static inline uint64_t trace_mix(uint64_t trace, uint64_t step) {
 /* eval.c */
 
 Eval *eval_create(Arena *arena, const FrontendOptions *options);
+void eval_charge(Eval *eval,
+                 int64_t steps); /* as eval_spend, but leaves failing to the next of those */
 const Location *eval_location(Eval *eval);
 IrBuilder *eval_builder(Eval *eval); /* placed at the current source position */
 
@@ -317,6 +320,7 @@ Value arguments_keyword(Eval *eval, const Arguments *arguments, const char *name
 void classes_create(Eval *eval);
 Object *class_new(Eval *eval, Object *metaclass, const char *name, Value bases, Object *namespace);
 Value class_lookup(Eval *eval, const Object *cls, const char *name);
+void class_require_bases(Eval *eval, const Object *cls); /* fails if one is of an absent package */
 Value class_instantiate(Eval *eval, Object *cls, const Arguments *arguments);
 Value attribute_bind(Eval *eval, Value found, Value self, Object *cls);
 Value attribute_of_object(Eval *eval, Value object, const char *name); /* without __getattr__ */

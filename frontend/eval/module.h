@@ -27,6 +27,7 @@ struct Module {
     VEC(const char *) names;
     VEC(Unit *) units;
     VEC(Unit *) stars; /* its `from ... import *` */
+    Value absent_star; /* missing, if one of those names an absent package; or VALUE_UNSET */
     bool is_searching_stars;
 };
 

@@ -6,6 +6,7 @@ static Value object_make(Eval *eval, const Arguments *arguments) {
     ValueKind kind = cls->as_class->instance_kind;
     if (kind != VALUE_INSTANCE && kind > VALUE_SET)
         eval_raise(eval, "TypeError", "cannot create '%s' instances", class_name(cls));
+    class_require_bases(eval, cls);
     bool has_own_maker = class_lookup(eval, cls, "__new__").kind != VALUE_NATIVE ||
                          class_lookup(eval, cls, "__init__").kind != VALUE_NATIVE;
     if (!has_own_maker && kind == VALUE_INSTANCE && (arguments->count > 1 || arguments->keywords))

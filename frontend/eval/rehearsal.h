@@ -21,6 +21,16 @@ static inline bool eval_is_rehearsing(const Eval *eval) {
     return eval->now.rehearsed && !eval->now.frame->module->is_library;
 }
 
+static inline int64_t rehearsal_steps(const Eval *eval) {
+    return eval->now.rehearsal_start - eval->steps_left;
+}
+
+/* Then the rehearsal is given up, and all the variables of its module are in doubt. */
+static inline bool rehearsal_is_too_long(const Eval *eval) {
+    enum { MOST_STEPS = 2000000 };
+    return rehearsal_steps(eval) > MOST_STEPS;
+}
+
 /* doubt.c */
 
 _Noreturn void failure_throw(Eval *eval, const Failure *failure);
@@ -33,6 +43,7 @@ bool guess_is_own(Eval *eval, Value missing);         /* as opposed to an absent
 /* Distrusts an object that the rehearsed statement may have changed; or all that it holds, too. */
 void doubt_object(Eval *eval, Value value);
 void doubt_deeply(Eval *eval, Value value);
+void doubt_variables(Eval *eval, Module *module); /* but not its definitions and imports */
 
 /* A stretch of a rehearsal that may or may not have run. */
 typedef struct {
@@ -75,6 +86,7 @@ Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments 
 /* rehearse_statement.c */
 
 Flow rehearse_statement(Eval *eval, const Ast *node);
+void rehearse_unknown_name(const char *name, void *eval); /* a visitor: binds it to a guess */
 
 /* Runs `job` as a stretch that may not have run. Returns as doubt_end does. */
 bool rehearse_perhaps(Eval *eval, void (*job)(Eval *eval, void *data), void *data);

@@ -6,6 +6,8 @@
 enum { STEPS_PER_OPERATION = 20000 };
 
 bool rehearse_try(Eval *eval, void (*job)(Eval *eval, void *data), void *data) {
+    if (rehearsal_is_too_long(eval))
+        return false;
     if (eval_within(eval, STEPS_PER_OPERATION, job, data))
         return true;
     if (eval->is_exhausted)
@@ -111,7 +113,7 @@ static void rehearse_operand(Eval *eval, void *data) {
 }
 
 static Value perhaps(Eval *eval, const Ast *node) {
-    Operation operation = {.node = node};
+    Operation operation = {.node = node, .result = anything(eval)};
     rehearse_perhaps(eval, rehearse_operand, &operation);
     return operation.result;
 }

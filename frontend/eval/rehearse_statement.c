@@ -98,7 +98,7 @@ static void augment(Eval *eval, const Ast *node) {
     assign(eval, node->items[0], operands.value);
 }
 
-static void guess_name(const char *name, void *eval) {
+void rehearse_unknown_name(const char *name, void *eval) {
     frame_store(eval, name, guess_among(eval, (Values){0}));
 }
 
@@ -150,7 +150,7 @@ void rehearse_loop(Eval *eval, const Ast *target, Value iterable,
     Step step = {.target = target, .body = body, .data = data};
     Values items = {0};
     bool is_listed = known_items(eval, iterable, &items);
-    for (; items.count > 0 && eval->now.rehearsal_start - eval->steps_left < STEPS_ITEM_BY_ITEM;
+    for (; items.count > 0 && rehearsal_steps(eval) < STEPS_ITEM_BY_ITEM;
          items.items++, items.count--)
         take_step(eval, &step, items.items[0]);
     if (is_listed && items.count == 0)
@@ -181,7 +181,7 @@ static Flow guarded(Eval *eval, const Ast *node) {
     for (int i = 0; i < node->items[1]->count; i++) {
         const Ast *handler = node->items[1]->items[i];
         if (handler->items[1])
-            guess_name(handler->items[1]->name, eval);
+            rehearse_unknown_name(handler->items[1]->name, eval);
         perhaps(eval, handler->items[2]);
     }
     return eval_block(eval, node->items[3]);
@@ -209,7 +209,7 @@ static Flow with(Eval *eval, const Ast *node, int next) {
 static void match(Eval *eval, const Ast *node) {
     rehearse_expression(eval, node->items[0]);
     for (int i = 1; i < node->count; i++) {
-        scope_each_capture(eval, node->items[i]->items[0], guess_name, eval);
+        scope_each_capture(eval, node->items[i]->items[0], rehearse_unknown_name, eval);
         perhaps(eval, node->items[i]->items[2]);
     }
 }
@@ -222,7 +222,7 @@ static void run_simple(Eval *eval, void *data) {
 static Flow simple(Eval *eval, const Ast *node) {
     Block statement = {node, FLOW_NORMAL};
     if (!rehearse_try(eval, run_simple, &statement))
-        scope_each_binding(eval, node, guess_name, eval);
+        scope_each_binding(eval, node, rehearse_unknown_name, eval);
     return statement.flow;
 }
 

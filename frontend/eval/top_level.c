@@ -67,11 +67,12 @@ static void rehearse(Eval *eval, const Unit *unit, const Failure *failure) {
     eval->now.rehearsed = failure;
     eval->now.rehearsal_start = eval->steps_left;
     Stretch stretch = doubt_begin(eval);
-    if (unit->alias)
-        module_set(eval, unit->module, scope_alias_name(eval, node),
-                   guess_among(eval, (Values){0}));
-    else
+    if (!unit->alias)
         rehearse_try(eval, run_statement, (void *)unit);
+    if (rehearsal_is_too_long(eval))
+        doubt_variables(eval, unit->module);
+    if (unit->alias || rehearsal_is_too_long(eval))
+        scope_each_binding(eval, node, rehearse_unknown_name, eval);
     doubt_end_statement(eval, stretch);
     scope_each_binding(eval, node, blame_name, &(Blame){eval, unit->module, failure});
 }

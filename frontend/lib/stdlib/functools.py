@@ -63,7 +63,7 @@ def cache(function: Any, /) -> Any:
         is_plain = len(results) > 0 and all([_prim.is_known(part) for part in key])
         return results[key] if is_plain and key in results else function(*args, **keywords)
 
-    vars(cached)["cache_clear"] = results.clear
+    vars(cached).update(cache_clear=results.clear, cache_info=lambda: None)
     return update_wrapper(cached, function)
 
 

@@ -55,6 +55,16 @@ def getmembers(holder: object, predicate: Any = None) -> list[tuple[str, Any]]:
     return [pair for pair in members if predicate is None or predicate(pair[1])]
 
 
+def cleandoc(doc: str) -> str:
+    first, *rest = doc.split("\n")
+    margin = min([len(line) - len(line.lstrip()) for line in rest if line.strip()], default=0)
+    return "\n".join([first.lstrip(), *[line[margin:] for line in rest]]).strip("\n")
+
+
+def getdoc(holder: object) -> str | None:
+    return cleandoc(holder.__doc__) if isinstance(holder.__doc__, str) else None
+
+
 def unwrap(function: Any) -> Any:
     return unwrap(function.__wrapped__) if hasattr(function, "__wrapped__") else function
 

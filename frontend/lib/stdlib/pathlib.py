@@ -65,6 +65,10 @@ class Path(PurePath):
     def cwd() -> "Path":
         return Path()
 
+    @staticmethod
+    def home() -> "Path":
+        return Path("~")
+
     def _look(self, *args: Any, **options: Any) -> Any:
         _prim.unsupported("a model's source cannot look at files; pass the data as an argument")
 
