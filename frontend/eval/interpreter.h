@@ -137,7 +137,7 @@ struct Eval {
     int64_t steps_left, next_audit;
     int64_t least_steps; /* where the allowance of eval_within ends; or 0 */
     size_t most_bytes;
-    bool is_exhausted; /* of steps or memory, so that nothing more can run */
+    bool is_exhausted; /* of steps, memory or depth, so that nothing more can run */
     uintptr_t stack_floor;
 
     Map strings, names, scopes, native_owners;

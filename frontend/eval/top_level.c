@@ -110,8 +110,10 @@ static void run_unit(Eval *eval, void *data) {
 }
 
 void top_level_run_unit(Eval *eval, Unit *unit) {
-    if (!unit->has_started && !eval_in_setup(eval, run_unit, unit))
+    if (!unit->has_started && !eval_in_setup(eval, run_unit, unit)) {
+        eval->is_exhausted |= !unit->module->is_lazy; /* or the rest of the file would be lost */
         eval_throw(eval, eval->thrown);
+    }
     if (unit->failure)
         failure_throw(eval, unit->failure);
 }
