@@ -2,7 +2,8 @@
 # sanitised, and as source text, which a cross compiler builds for another architecture.
 
 set(runtime_flags -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -fvisibility=hidden -fno-math-errno
-                  -fno-trapping-math -ffp-contract=fast -ffunction-sections -fdata-sections)
+                  -fno-trapping-math -ffp-contract=fast -fopenmp-simd -ffunction-sections
+                  -fdata-sections)
 # The VM's loops need -O3 to become vectors.
 target_compile_options(rnnc_runtime PRIVATE ${runtime_flags} -O3)
 

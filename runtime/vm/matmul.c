@@ -3,8 +3,8 @@
  * more than a matrix. A strip is two vectors' worth of a panel's columns. */
 #include "runtime/vm/matmul.h"
 
+#include "runtime/clone.h"
 #include "runtime/element.h"
-#include "runtime/vm/clone.h"
 #include "runtime/vm/nest.h"
 
 enum { MAX_TILE_HEIGHT = 6, MAX_TILE_WIDTH = 4, MAX_TILE_VECTORS = 12 };
@@ -50,7 +50,7 @@ RT_INLINE const char *strip_address(const Block *block, int64_t strip, int64_t s
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-VM_WIDE RT_INLINE __m256 widen_avx2(const void *packed, DType dtype) {
+RT_WIDE RT_INLINE __m256 widen_avx2(const void *packed, DType dtype) {
     if (dtype == DTYPE_I8)
         return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(packed)));
     __m128i halves = _mm_loadu_si128(packed);
@@ -61,7 +61,7 @@ VM_WIDE RT_INLINE __m256 widen_avx2(const void *packed, DType dtype) {
 
 #undef TARGET
 #undef VECTOR_BYTES
-#define TARGET VM_WIDE
+#define TARGET RT_WIDE
 #define VECTOR_BYTES 32
 
 #define NAME(name) name##_wide_f32
@@ -77,7 +77,7 @@ VM_WIDE RT_INLINE __m256 widen_avx2(const void *packed, DType dtype) {
 #endif
 
 int vm_vector_bytes(void) {
-    return vm_has_wide_vectors() ? 32 : 16;
+    return rt_has_wide_vectors() ? 32 : 16;
 }
 
 typedef struct {
@@ -89,7 +89,7 @@ static Tiles choose_tiles(const VmMatmul *product) {
     bool is_f32 = product->a.dtype == DTYPE_F32;
     int64_t strip_width = 2 * 16 / dtype_bytes(product->a.dtype);
 #if defined(__x86_64__)
-    if (vm_has_wide_vectors() && product->panel_width >= 2 * strip_width)
+    if (rt_has_wide_vectors() && product->panel_width >= 2 * strip_width)
         return (Tiles){is_f32 ? multiply_wide_f32 : multiply_wide_f64, 2 * strip_width};
 #endif
     return (Tiles){is_f32 ? multiply_f32 : multiply_f64, strip_width};

@@ -1,8 +1,8 @@
 /* Plain loops, written for the C compiler to vectorise. */
 #include "runtime/vm/rows.h"
 
+#include "runtime/clone.h"
 #include "runtime/vm/activations.h"
-#include "runtime/vm/clone.h"
 
 #define EACH(statement)                                                                            \
     for (int i = 0; i < count; i++)                                                                \
@@ -132,7 +132,7 @@ RT_INLINE void compute(Op op, DType dtype, int count, void *result, const void *
     }
 }
 
-VM_CLONE(vm_row_compute, compute,
+RT_CLONE(vm_row_compute, compute,
          (Op op, DType dtype, int count, void *result, const void *a, const void *b),
          (op, dtype, count, result, a, b))
 
@@ -178,7 +178,7 @@ RT_INLINE void cast(DType to, DType from, int count, void *result, const void *x
         narrow_integers(to, count, result, wide.room);
 }
 
-VM_CLONE(vm_row_cast, cast, (DType to, DType from, int count, void *result, const void *x),
+RT_CLONE(vm_row_cast, cast, (DType to, DType from, int count, void *result, const void *x),
          (to, from, count, result, x))
 
 /* Moves, which know only the size of an element. */
@@ -200,7 +200,7 @@ RT_INLINE void choose(int item_bytes, int count, void *restrict result, const ui
     }
     FOR_ITEM_BYTES(CHOOSE)}
 
-VM_CLONE(vm_row_select, choose,
+RT_CLONE(vm_row_select, choose,
          (int item_bytes, int count, void *result, const uint8_t *condition, const void *yes,
           const void *no),
          (item_bytes, count, result, condition, yes, no))
@@ -227,7 +227,7 @@ RT_INLINE void move(int item_bytes, int64_t count, void *to, int64_t to_stride, 
         FOR_ITEM_BYTES(MOVE)
 }
 
-VM_CLONE(vm_row_move, move,
+RT_CLONE(vm_row_move, move,
          (int item_bytes, int64_t count, void *to, int64_t to_stride, const void *from,
           int64_t from_stride),
          (item_bytes, count, to, to_stride, from, from_stride))
@@ -271,7 +271,7 @@ RT_INLINE void combine(Op reduction, DType dtype, int count, Scalar *restrict to
     memcpy(totals, &next, count * sizeof(Scalar));
 }
 
-VM_CLONE(vm_row_combine, combine,
+RT_CLONE(vm_row_combine, combine,
          (Op reduction, DType dtype, int count, Scalar *totals, const void *x),
          (reduction, dtype, count, totals, x))
 
@@ -305,5 +305,5 @@ RT_INLINE void fold(Op reduction, DType dtype, int count, Scalar *total, const v
     vm_row_combine(reduction, wide_type(dtype), 1, total, wide.room);
 }
 
-VM_CLONE(vm_row_fold, fold, (Op reduction, DType dtype, int count, Scalar *total, const void *x),
+RT_CLONE(vm_row_fold, fold, (Op reduction, DType dtype, int count, Scalar *total, const void *x),
          (reduction, dtype, count, total, x))
