@@ -21,6 +21,22 @@ static bool can_mask(const Nest *nest) {
     return true;
 }
 
+/* The `count` positions from `start`. LLVM takes a vector apart at the edges of a loop unless its
+ * length is a power of two, so a body with sweeps gets only such vectors. */
+static void emit_known_tail(Nest *nest, Value start, int count, Body body) {
+    Emitter *e = nest->e;
+    bool has_sweeps = !nest_lanes_are_inner(nest) && nest->plan->inner > 0;
+    while (count > 0) {
+        int lanes = has_sweeps ? 1 << (31 - __builtin_clz((unsigned)count)) : count;
+        bool is_masked = lanes < count && can_mask(nest);
+        int taken = is_masked ? count : lanes;
+        Value end = emit_plus(e, start, taken);
+        emit_span(nest, start, end, is_masked ? 2 * lanes : lanes, is_masked, body);
+        start = end;
+        count -= taken;
+    }
+}
+
 /* Runs `body` along the lanes' axis, `width` positions at a time and then on what is left. */
 static void emit_vector_loop(Nest *nest, int width, Body body) {
     Emitter *e = nest->e;
@@ -33,7 +49,7 @@ static void emit_vector_loop(Nest *nest, int width, Body body) {
     if (factor % width == 0)
         return;
     if (emit_is_constant(extent, NULL)) {
-        emit_span(nest, done, extent, (int)(factor % width), false, body);
+        emit_known_tail(nest, done, (int)(factor % width), body);
     } else if (factor % narrow == 0 || can_mask(nest)) {
         emit_span(nest, done, extent, narrow, factor % narrow != 0, body);
     } else {
