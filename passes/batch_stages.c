@@ -207,13 +207,22 @@ static bool is_free_in_a_step(const Vertex *vertex) {
            rewrite_sole_user(input);
 }
 
-/* Batched, a bias would be a pass over the tile's memory; in a step it fuses with what uses it. */
-static void return_biases(Search *search) {
+/* Whether this is plain work on what no carried value enters, such as an outer product of inputs.
+ */
+static bool is_off_the_recurrence(const Vertex *vertex) {
+    Op op = vertex->node->op;
+    return !vertex->reads && (op_is_pointwise(op) || op == OP_VIEW || op == OP_MATMUL);
+}
+
+/* Moves work into the steps that use it, where it fuses. Batched, a bias would be a pass over the
+ * tile's memory; and what an earlier loop of steps computes must be kept for each of them. */
+static void move_to_users(Search *search) {
     const Recurrence *recurrence = search->recurrence;
     for (int i = recurrence->vertices.count - 1; i >= recurrence->loop->operands.count; i--) {
         const Vertex *vertex = recurrence->vertices.items[i];
         Role *role = &search->staging->roles[i];
-        if (!role->is_batched || role->is_link || !is_free_in_a_step(vertex))
+        if (role->is_link ||
+            !(role->is_batched ? is_free_in_a_step : is_off_the_recurrence)(vertex))
             continue;
         const IrNodes *users = &ir_result(vertex->node)->users;
         int stage = -1;
@@ -254,7 +263,7 @@ static bool try_stages(Staging *staging, bool early_only) {
     if (!staging->rows)
         return false;
     assign_stages(&search);
-    return_biases(&search);
+    move_to_users(&search);
     return can_keep_all(&search);
 }
 

@@ -208,12 +208,12 @@ static IrValue *pointwise_of_fulls(IrBuilder *builder, IrNode *node) {
     return ir_full(builder, ir_result(node)->type, evaluate_on_numbers(node));
 }
 
-/* `x` without the axes along which it repeats itself. */
-static IrValue *unbroadcast(IrBuilder *builder, IrValue *x) {
+/* `x` without those of `axes` along which it repeats itself. */
+static IrValue *unbroadcast(IrBuilder *builder, IrValue *x, unsigned axes) {
     const IrNode *node = x->node;
     if (!node || (node->op != OP_VIEW && node->op != OP_FULL))
         return x;
-    unsigned used = 0;
+    unsigned used = ~axes;
     for (int i = 0; i < node->sizes.count; i++)
         used |= node->sizes.items[i]->axes;
     IrType type = x->type;
@@ -231,7 +231,7 @@ static IrValue *broadcast_last(IrBuilder *builder, IrNode *node) {
     IrValue *operands[3];
     bool changed = false;
     for (int i = 0; i < node->operands.count; i++) {
-        operands[i] = unbroadcast(builder, ir_operand(node, i));
+        operands[i] = unbroadcast(builder, ir_operand(node, i), ~0U);
         changed |= operands[i] != ir_operand(node, i);
     }
     if (!changed)
@@ -319,6 +319,17 @@ static IrValue *weights_on_the_right(IrBuilder *builder, IrNode *node) {
     return rewrite_swap_axes(builder, product, batch, batch + 1, batch + 2);
 }
 
+/* Rows that repeat, as those of a query expanded over time do, are multiplied once. */
+static IrValue *product_of_repeated_rows(IrBuilder *builder, IrNode *node) {
+    IrValue *a = ir_operand(node, 0);
+    unsigned rows = (1U << (a->type.rank - node->depth)) - (1U << node->batch);
+    IrValue *once = unbroadcast(builder, a, rows);
+    if (once == a)
+        return NULL;
+    return expand_to_result(
+        builder, node, ir_matmul(builder, once, ir_operand(node, 1), node->batch, node->depth));
+}
+
 /* These stand for whole classes of ops in the table. */
 enum { ANY_POINTWISE = OP_COUNT, ANY_REDUCTION };
 
@@ -347,6 +358,7 @@ static const struct {
     {OP_SELECT, known_choice},
     {ANY_POINTWISE, broadcast_last},
     {ANY_REDUCTION, reduction_of_one},
+    {OP_MATMUL, product_of_repeated_rows},
     {OP_MATMUL, weights_on_the_right},
 };
 

@@ -1,5 +1,6 @@
 /* Splits a product with a concatenation in a loop, where only some parts are fed back:
- * cat([x, h]) @ W becomes x @ W[:n] + h @ W[n:], of which the first can be batched over time. */
+ * cat([x, h]) @ W becomes x @ W[:n] + h @ W[n:], of which the first can be batched over time.
+ * Anywhere, it also splits off a part whose rows repeat, which then is multiplied only once. */
 #include "passes/recurrence.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
 } Joined;
 
 static bool match(IrNode *product, Joined *joined) {
-    if (product->op != OP_MATMUL || rewrite_is_inside(ir_operand(product, 1), product->parent))
+    if (product->op != OP_MATMUL)
         return false;
     const IrValue *a = ir_operand(product, 0);
     IrNode *view = ir_defined_by(a, OP_VIEW);
@@ -59,7 +60,48 @@ static IrValue *partial_product(IrBuilder *builder, const Joined *joined, const 
     return ir_matmul(builder, a, join(builder, &weights, b_axis), product->batch, product->depth);
 }
 
-static void split_products(IrNode *loop, void *data) {
+/* Replaces the product with a sum whose first term lacks the chosen parts, and gives that term. */
+static IrValue *split(const Joined *joined, const bool *chosen) {
+    IrBuilder builder = ir_builder_before(joined->product);
+    IrValue *first = partial_product(&builder, joined, chosen, false);
+    IrValue *second = partial_product(&builder, joined, chosen, true);
+    IrValue *sum = ir_binary(&builder, OP_ADD, first, second);
+    rewrite_replace_node(builder.module, joined->product, &sum);
+    return first;
+}
+
+/* Whether the part repeats along some other axis, and is deep enough to be worth an addition. */
+static bool is_repeated(const IrValue *part, int axis) {
+    enum { LEAST_DEPTH = 8 };
+    const IrNode *view = ir_defined_by(part, OP_VIEW);
+    Size depth = part->type.shape[axis];
+    if (!view || (size_is_constant(depth) && depth->value < LEAST_DEPTH))
+        return false;
+    unsigned used = 1U << axis;
+    for (int k = 0; k < view->sizes.count; k++)
+        used |= view->sizes.items[k]->axes;
+    for (int k = 0; k < part->type.rank; k++)
+        if (!(used >> k & 1) && !size_is(part->type.shape[k], 1))
+            return true;
+    return false;
+}
+
+static void split_repeated(IrNode *product, void *data) {
+    Joined joined;
+    if (!match(product, &joined) || product->batch > 0 || joined.concat->operands.count < 2)
+        return;
+    const IrValues *parts = &joined.concat->operands;
+    for (int k = 0; k < parts->count; k++) {
+        if (!is_repeated(parts->items[k], joined.concat->axis))
+            continue;
+        bool *chosen = ARENA_ARRAY(((PassContext *)data)->module->arena, bool, parts->count);
+        chosen[k] = true;
+        split_repeated(split(&joined, chosen)->node, data);
+        return;
+    }
+}
+
+static void split_fed_back(IrNode *loop, void *data) {
     IrModule *module = ((PassContext *)data)->module;
     if (loop->op != OP_LOOP)
         return;
@@ -68,24 +110,21 @@ static void split_products(IrNode *loop, void *data) {
     for (int i = recurrence.vertices.count - 1; i >= loop->operands.count; i--) {
         const Vertex *vertex = recurrence.vertices.items[i];
         Joined joined;
-        if (!match(vertex->node, &joined))
+        if (!match(vertex->node, &joined) ||
+            rewrite_is_inside(ir_operand(vertex->node, 1), loop->blocks[0]))
             continue;
         const IrValues *parts = &joined.concat->operands;
         bool *is_fed_back = ARENA_ARRAY(module->arena, bool, parts->count);
         int count = 0;
         for (int k = 0; k < parts->count; k++)
             count += is_fed_back[k] = recurrence_feeds_back(&recurrence, vertex, parts->items[k]);
-        if (count == 0 || count == parts->count)
-            continue;
-        IrBuilder builder = ir_builder_before(vertex->node);
-        IrValue *early = partial_product(&builder, &joined, is_fed_back, false);
-        IrValue *late = partial_product(&builder, &joined, is_fed_back, true);
-        IrValue *sum = ir_binary(&builder, OP_ADD, early, late);
-        rewrite_replace_node(module, vertex->node, &sum);
+        if (count > 0 && count < parts->count)
+            split(&joined, is_fed_back);
     }
 }
 
 bool pass_split(PassContext *context) {
-    rewrite_each_node(context, split_products);
+    rewrite_each_node(context, split_repeated);
+    rewrite_each_node(context, split_fed_back);
     return true;
 }
