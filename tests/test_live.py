@@ -234,6 +234,27 @@ def test_the_code_that_loads_weights_is_not_run_again():
     check(Net(4, 4))
 
 
+def test_overrides_and_wrappers_run_where_the_model_uses_them():
+    class Net(nn.AvgPool1d):
+        def __setattr__(self, name, value):
+            super().__setattr__(name, value / 2 if name == "total" else value)
+
+        def train(self, mode=True):
+            self.gain = 2 if mode else 3
+            return super().train(mode)
+
+        @torch.inference_mode(False)
+        def forward(self, x):
+            self.train()
+            self.total = self.total + self.gain * torch.is_grad_enabled()
+            return super().forward(x) * self.total
+
+    module, layer = Net(2), nn.Linear(4, 4)
+    module.total, plain = torch.ones(()), layer.forward
+    layer.forward = lambda x: plain(x) + 1
+    check(nn.Sequential(layer, module))
+
+
 def test_hooks_run():
     module = nn.Sequential(nn.Linear(4, 4))
     for hooked in (module, module[0]):

@@ -151,6 +151,19 @@ def test_saves_loads_and_pickles_the_weights_that_were_compiled(tmp_path):
         rnnc.load(__file__)
 
 
+def test_a_library_that_was_written_into_cannot_be_passed_on(lstm, tmp_path):
+    lstm[1].save(path := tmp_path / "libnet.so")
+    loaded = rnnc.load(path)
+    os.utime(path, ns=(0, 0))
+    with pytest.raises(rnnc.Error, match="written to"):
+        pickle.dumps(loaded)
+
+
+def test_the_compilers_warnings_are_pythons():
+    with pytest.warns(UserWarning, match="weight type does not apply"):
+        rnnc.compile(nn.Linear(8, 8).double(), "f64[B,8]", weight_type="f16", engine="vm")
+
+
 def test_a_state_that_a_pickle_or_a_library_would_lose_is_reported(tmp_path):
     net, x = rnnc.compile(Accumulator(), "f32[2]"), torch.ones(2)
     net(x)

@@ -57,6 +57,20 @@ static bool read_request(PyObject *fields, Request *request) {
     return !PyErr_Occurred() && read_lists(entries, paths, request);
 }
 
+/* The compiler's warnings, which wait here for the GIL. What does not fit is dropped. */
+typedef struct {
+    char text[2048];
+    size_t length;
+} Warnings;
+
+static void collect(void *data, const char *text, size_t length) {
+    Warnings *warnings = data;
+    if (length < sizeof warnings->text - warnings->length) {
+        memcpy(warnings->text + warnings->length, text, length);
+        warnings->length += length;
+    }
+}
+
 /* `choice` is an engine for a model, or else the format of the file at `path`. */
 static PyObject *build(const Module *module, PyObject *fields, int choice, const char *path) {
     Request request;
@@ -64,6 +78,9 @@ static PyObject *build(const Module *module, PyObject *fields, int choice, const
     if (read_request(fields, &request)) {
         RnncModel *model = NULL;
         RnncError error;
+        Warnings warnings = {0};
+        request.options.log = collect;
+        request.options.log_data = &warnings;
         PyThreadState *thread = PyEval_SaveThread();
         RnncStatus status =
             path ? rnnc_compile_to_file(&request.options, (RnncFormat)choice, path, &error)
@@ -73,6 +90,9 @@ static PyObject *build(const Module *module, PyObject *fields, int choice, const
             native_raise(module, status, &error);
         else
             result = path ? Py_NewRef(Py_None) : native_adopt(module, model);
+        if (result && warnings.length > 0 &&
+            PyErr_WarnFormat(PyExc_UserWarning, 1, "%s", warnings.text) != 0)
+            Py_CLEAR(result);
     }
     PyMem_Free(request.entries);
     PyMem_Free((void *)request.paths);

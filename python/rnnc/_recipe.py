@@ -94,12 +94,16 @@ class Library:
         self._first = _native.load(bytes(path))
         self._file = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._file)
+        self._written = os.fstat(self._file).st_mtime_ns
 
     def instantiate(self) -> _native.Instance:
         return self._first.copy()
 
     def contents(self) -> bytes:
-        return Path(f"/proc/self/fd/{self._file}").read_bytes()
+        contents = Path(f"/proc/self/fd/{self._file}").read_bytes()
+        if os.fstat(self._file).st_mtime_ns != self._written:
+            raise _native.Error("the library's file has been written to since it was loaded")
+        return contents
 
     def save(self, path: Path, **changes: Any) -> None:
         if path.suffix in FORMATS or any(changes.values()):

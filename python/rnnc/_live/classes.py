@@ -21,8 +21,12 @@ MACHINERY = {
 }
 
 # The compiler calls these itself, and the live object already shows what the user's versions do.
-MODULE_HOUSEKEEPING = {"train", "eval", "__setattr__", "state_dict", "load_state_dict"}
-MODULE_HOUSEKEEPING |= {"_save_to_state_dict", "_load_from_state_dict"}
+MODULE_HOUSEKEEPING = {
+    "state_dict",
+    "load_state_dict",
+    "_save_to_state_dict",
+    "_load_from_state_dict",
+}
 MODULE_METHODS = set(vars(nn.Module)) - {"forward", "__call__", "__getattr__"}
 
 
@@ -93,6 +97,11 @@ def rebuild(program: Program, kind: type) -> str:
     inherited = {name for base in kind.__mro__ if is_library(base) for name in vars(base)}
     for name, member in vars(kind).items():
         if is_generated(kind, name, member) or (is_module and name in MODULE_HOUSEKEEPING):
+            continue
+        if is_module and name == "_call_impl":
+            raise Unavailable(f"{kind.__name__} overrides _call_impl; override __call__ instead")
+        if is_module and name == "__setattr__":
+            program.last_lines.append(f"{variable}.__setattr__ = {program.express(member)}")
             continue
         # Python and the library call these without the user's code naming them.
         is_implicit = name in inherited or (name.startswith("__") and name.endswith("__"))

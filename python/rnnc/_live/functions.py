@@ -24,7 +24,7 @@ def rebuild(program: Program, value: Any) -> str | None:
         return rebuild_function(program, value)
     if isinstance(value, types.MethodType):
         if is_library(value.__func__):
-            return f"getattr({program.require(value.__self__)}, {value.__name__!r})"
+            return rebuild_library_method(program, value)
         return f"types.MethodType({program.listed((value.__func__, value.__self__))})"
     if isinstance(value, (staticmethod, classmethod)):
         return f"{type(value).__name__}({program.express(value.__func__)})"
@@ -44,6 +44,15 @@ def rebuild(program: Program, value: Any) -> str | None:
     return None
 
 
+def rebuild_library_method(program: Program, method: types.MethodType) -> str:
+    """It comes from the class, since the object may hold a wrapper of it under the same name."""
+    owner = program.require(method.__self__)
+    if isinstance(method.__self__, type):
+        return f"getattr({owner}, {method.__name__!r})"
+    kind = program.require(next(filter(is_library, type(method.__self__).__mro__)))
+    return f"types.MethodType(getattr({kind}, {method.__name__!r}), {owner})"
+
+
 def rebuild_decorated(program: Program, wrapper: Any) -> str:
     """A function that some library's decorator has wrapped."""
     inner = program.require(wrapper.__wrapped__)
@@ -53,9 +62,9 @@ def rebuild_decorated(program: Program, wrapper: Any) -> str:
         if wrapper.__globals__["__name__"] == "contextlib":
             return f"{program.module('contextlib')}.contextmanager({inner})"
         factory = inspect.getclosurevars(wrapper).nonlocals.get("ctx_factory")
-        mode = type(getattr(factory, "__self__", None))
-        if mode in GRADIENT_MODES:
-            return f"{program.require(mode)}()({inner})"
+        context: Any = getattr(factory, "__self__", None)
+        if type(context) in GRADIENT_MODES:
+            return f"{program.require(type(context))}({getattr(context, 'mode', '')})({inner})"
     raise Unavailable(f"the decorator of {wrapper.__name__} is not supported")
 
 

@@ -26,6 +26,7 @@ class Program:
     def __init__(self, rebuild: Callable[["Program", Any], str], methods: list[str]) -> None:
         self.library = Library()
         self.lines: list[str] = []
+        self.last_lines: list[str] = []  # for what would disturb the building
         self.extracts: dict[str, Extract] = {}
         self.tensors: dict[str, Tensor] = {}  # by variable
         self.optimisers: dict[str, Optimizer] = {}  # likewise
@@ -83,7 +84,7 @@ class Program:
 
     def text(self, root: str) -> str:
         imports = [f"import {module} as {variable}" for module, variable in self._imports.items()]
-        body = [*imports, *self.lines, f"return {root}"]
+        body = [*imports, *self.lines, *self.last_lines, f"return {root}"]
         # Each part runs on first use, once the defaults of its function have been set.
         lazy = f"__lazy_modules__ = {list(self._imports)}\n"
         return lazy + PRELUDE + "".join(f"    {line}\n" for line in body)

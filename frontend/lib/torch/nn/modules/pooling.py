@@ -123,6 +123,7 @@ class MaxUnpool3d(_MaxUnpoolNd):
 
 class AvgPool1d(_AvgPoolNd):
     _function = "avg_pool1d"
+    divisor_override = None  # which a live one lacks
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
