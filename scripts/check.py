@@ -116,11 +116,15 @@ def check_address() -> Outcomes:
 
 
 def check_threads() -> Outcomes:
-    """TSan sees nothing inside LLVM or generated code, so this is also the build without LLVM."""
+    """Under TSan: first the build without LLVM, then JIT compiles on several threads."""
     options = ["-DRNNC_SANITIZE=thread", "-DRNNC_LLVM=OFF"]
     tests = ["test_threads", "test_pool", "test_instance"]
     if build_variant("tsan", options, tests):
         yield from ctest(BUILD / "tsan", "-R", f"^({'|'.join(tests)})$")
+    else:
+        yield False
+    if build_variant("tsan", ["-DRNNC_LLVM=ON"], ["test_threads"]):
+        yield from ctest(BUILD / "tsan", "-R", "^test_threads$")
     else:
         yield False
 
