@@ -21,7 +21,7 @@ NAMESPACES = """
 GATHERING = ("__init__.py", "functional.py", "rnn.py", "special.py")
 
 # Any file offers what it imports from these, as linalg.py does.
-PASSED_ON = ("_features", "_products", "_reduction", "_solve")
+PASSED_ON = ("_features", "_products", "_reduction", "_signals", "_solve")
 
 # What the rules below would list, though PyTorch has no such name.
 UNLISTED = {

@@ -103,6 +103,38 @@ def test_mel_spectrogram(harness):
     harness.check("features", "f32[B,100]", source, oracle=oracle, engines=["vm"])
 
 
+def test_resampling_cepstra_deltas_and_the_inverse_spectrogram(harness):
+    source = """
+        from torchaudio import functional, transforms
+
+        def features(x):
+            tone = (torch.arange(300) / 10).sin()
+            options = dict(n_fft=32, hop_length=8, pad=3, normalized=True)
+            spectrum = transforms.Spectrogram(power=None, **options)(x)
+            mel = dict(n_fft=32, n_mels=4)
+            cepstrum = transforms.MFCC(8000, 4, log_mels=True, melkwargs=mel)(x)
+            levels = (transforms.MelSpectrogram(8000, **mel)(x) + 1e-6).log()
+            slower = functional.resample(tone, 3, 2), transforms.Resample(48000, 32000)(tone)
+            return (
+                [(y - (torch.arange(200) * 0.15).sin())[20:-20].abs().max() < 2e-3 for y in slower],
+                transforms.InverseSpectrogram(**options)(spectrum, x.size(1)),
+                cepstrum.norm(dim=1) / levels.norm(dim=1),  # the transform is orthogonal
+                transforms.ComputeDeltas(3)(x),
+            )
+    """
+
+    def oracle(x):
+        edged = torch.cat([x[:, :1], x, x[:, -1:]], 1)
+        return (
+            [torch.tensor(True)] * 2,
+            x,
+            x.new_ones(len(x), 5),
+            (edged[:, 2:] - edged[:, :-2]) / 2,
+        )
+
+    harness.check("features", "f32[B,64]", source, oracle=oracle, engines=["vm"])
+
+
 def test_teacher_forcing_at_ratios_zero_and_one(harness):
     source = """
         import random

@@ -55,6 +55,8 @@ def test_numpy_tables(harness):
         np.ones(2, np.float32) * np.arange(2); np.tile([1, 2], 2); np.repeat([1, 2], 2)
         np.outer([1, 2], [3, 4.5]); np.where(np.arange(3) > 0, 1, np.ones(3) / 4); np.diag([1, 2])
         np.var(np.eye(3), 0); np.ones_like([1, 2]) + np.zeros_like([1.5, 2])
+        np.vstack([np.identity(2), np.hstack([[1], [2]])]); np.flip(np.eye(2, 3)).copy()
+        np.diff(np.sort([3, 1, 7])); np.divide(np.logspace(0, 1, 3), np.multiply([1, 2, 3], 2))
     """.replace(";", "\n")
     text = ";".join(f"torch.tensor({line})" for line in tables.split("\n") if line.strip())
     check(harness, "x=f32[T]", text, "import numpy as np")

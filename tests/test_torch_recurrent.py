@@ -76,3 +76,15 @@ def test_bad_lengths(harness, lengths, message):
         "in_order", "x=f32[3,T,2], lengths=i64[3]", "pack_padded_sequence", message,
         source=PACKED, data={"lengths": torch.tensor(lengths)}, engines=["vm"],
     )  # fmt: skip
+
+
+def test_a_subclass_may_check_its_arguments(harness):
+    source = """
+        class Checked(nn.LSTM):
+            def forward(self, x, state):
+                self.check_forward_args(x, state, None)
+                return x * sum(self.get_expected_hidden_size(x, None))
+    """
+    model, inputs = "Checked(3, 4, 2, proj_size=2)", "f32[T,B,3], (f32[2,B,2], f32[2,B,{}])"
+    harness.check(model, inputs.format(4), source, engines=["vm"])
+    harness.check_error(model, inputs.format(2), "the cell state", source=source)

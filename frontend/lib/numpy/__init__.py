@@ -68,6 +68,7 @@ def _binary(name: str, on_numbers: Callable[[Any, Any], Any]) -> Callable[[Any, 
 
 
 power, mod = _binary("pow", operator.pow), _binary("remainder", operator.mod)
+multiply, divide = _binary("mul", operator.mul), _binary("div", operator.truediv)
 maximum, minimum = _binary("maximum", builtins.max), _binary("minimum", builtins.min)
 
 
@@ -138,6 +139,13 @@ def eye(N: int, M: int | None = None, *, dtype: Any = float) -> ndarray:
     return ndarray(torch.eye(N, M, dtype=_type(dtype)))
 
 
+def identity(n: int, dtype: Any = float) -> ndarray:
+    return eye(n, dtype=dtype)
+
+
+empty = zeros
+
+
 def arange(*bounds: Any, dtype: Any = None) -> ndarray:
     is_real = builtins.any([isinstance(bound, float) for bound in bounds])
     return ndarray(torch.arange(*bounds, dtype=_type(dtype or (float if is_real else int))))
@@ -145,6 +153,12 @@ def arange(*bounds: Any, dtype: Any = None) -> ndarray:
 
 def linspace(start: float, stop: float, num: int = 50, endpoint: bool = True) -> ndarray:
     return ndarray(torch.linspace(start, stop, num + (not endpoint), dtype=torch.float64)[:num])
+
+
+def logspace(
+    start: float, stop: float, num: int = 50, endpoint: bool = True, base: float = 10.0
+) -> ndarray:
+    return power(base, linspace(start, stop, num, endpoint))
 
 
 def hanning(M: int) -> ndarray:
@@ -161,6 +175,26 @@ def concatenate(arrays: Any, axis: int = 0) -> ndarray:
 
 def stack(arrays: Any, axis: int = 0) -> ndarray:
     return ndarray(torch.stack([_tensor(a) for a in arrays], axis))
+
+
+def vstack(tup: Any) -> ndarray:
+    return ndarray(torch.vstack([_tensor(a) for a in tup]))
+
+
+def hstack(tup: Any) -> ndarray:
+    return ndarray(torch.hstack([_tensor(a) for a in tup]))
+
+
+def flip(m: Any, axis: int | None = None) -> ndarray:
+    return ndarray(_tensor(m).flip(list(range(ndim(m))) if axis is None else axis))
+
+
+def sort(a: Any, axis: int = -1) -> ndarray:
+    return ndarray(_tensor(a).sort(axis).values)
+
+
+def diff(a: Any, n: int = 1, axis: int = -1) -> ndarray:
+    return ndarray(_tensor(a).diff(n, axis))
 
 
 def reshape(a: Any, shape: Any) -> ndarray:

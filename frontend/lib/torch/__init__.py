@@ -174,6 +174,7 @@ from ._host import (
 from ._host import (
     ignored as set_printoptions,
 )
+from ._host import ignored as use_deterministic_algorithms
 from ._indexing import index_put
 from ._join import (
     block_diag,
@@ -443,6 +444,7 @@ from ._views import (
 )
 from ._views import expand as broadcast_to
 from .amp import autocast, is_autocast_enabled
+from .amp import is_autocast_enabled as is_autocast_cpu_enabled
 from .autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from .torch_version import TorchVersion as _TorchVersion
 

@@ -1,9 +1,20 @@
 from torch import Tensor, nn
 
 from ._features import AmplitudeToDB, MelScale, MelSpectrogram, Spectrogram
+from ._signals import MFCC, ComputeDeltas, InverseSpectrogram, Resample
 from .functional import rnnt_loss
 
-__all__ = ["AmplitudeToDB", "MelScale", "MelSpectrogram", "RNNTLoss", "Spectrogram"]
+__all__ = [
+    "MFCC",
+    "AmplitudeToDB",
+    "ComputeDeltas",
+    "InverseSpectrogram",
+    "MelScale",
+    "MelSpectrogram",
+    "RNNTLoss",
+    "Resample",
+    "Spectrogram",
+]
 
 
 class RNNTLoss(nn.Module):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ... import _recurrent
+from ..._checks import conform, require_rank
 from ..._packed import PackedSequence, reorder
 from ..._tensor import Tensor
 from .. import init
@@ -103,6 +104,26 @@ class RNNBase(Module):
     @property
     def all_weights(self) -> list[list[Tensor]]:
         return [[getattr(self, name) for name in names] for names in _weight_shapes(self)]
+
+    def get_expected_hidden_size(
+        self, input: Tensor, batch_sizes: Tensor | None
+    ) -> tuple[int, ...]:
+        batch = (
+            input.size(0 if self.batch_first else 1) if batch_sizes is None else int(batch_sizes[0])
+        )
+        return len(self._all_weights), batch, self.proj_size or self.hidden_size
+
+    def check_input(self, input: Tensor, batch_sizes: Tensor | None) -> None:
+        require_rank(self.mode, "the input", input, 3 if batch_sizes is None else 2)
+        conform(self.mode, "the input", input, (*input.shape[:-1], self.input_size))
+
+    def check_forward_args(self, input: Tensor, hidden: Any, batch_sizes: Tensor | None) -> None:
+        self.check_input(input, batch_sizes)
+        shape = self.get_expected_hidden_size(input, batch_sizes)
+        if self.mode == "LSTM":
+            hidden, memory = hidden
+            conform(self.mode, "the cell state", memory, (*shape[:2], self.hidden_size))
+        conform(self.mode, "the hidden state", hidden, shape)
 
     def permute_hidden(self, hx: Any, permutation: Tensor | None) -> Any:
         return reorder(hx, permutation)
