@@ -147,6 +147,7 @@ HARMLESS = [
     "model.load_state_dict(torch.load('net.pt'))",
     "CONFIG['rate'] = absent.tune(open('f'))",
     "def search(n):\n return search(n - 1) + search(n - 2) if n > 1 else 1\nsearch(open('f'))",
+    "for name in open('f'): setattr(torch.Tensor, name, None)",
     "while True: pass",
     "sys.exit(main())",
 ]

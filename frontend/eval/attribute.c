@@ -57,6 +57,8 @@ static Value function_field(Eval *eval, Value object, const char *name) {
         return value_name(eval, function->node->name);
     if (is(name, "__qualname__"))
         return eval_qualified_name(eval, function->closure, function->node->name);
+    if (is(name, "__doc__"))
+        return eval_docstring(eval, function->node->items[1]);
     if (is(name, "__code__") || is(name, "__defaults__")) {
         Value code =
             eval_call_with(eval, eval_library_name(eval, "_evaluator", "Code"), &object, 1);
@@ -67,37 +69,48 @@ static Value function_field(Eval *eval, Value object, const char *name) {
     return value_unset();
 }
 
+static Value number_field(Eval *eval, Value number, const char *name) {
+    if (is(name, "imag"))
+        return value_is_integral(number) ? value_int(0) : value_float(0);
+    return is(name, "real") ? eval_unary(eval, AST_PLUS, number) : value_unset();
+}
+
+static Value method_field(Eval *eval, const Value *parts, const char *name) {
+    if (is(name, "__func__") || is(name, "__self__"))
+        return parts[is(name, "__self__")];
+    return attribute_of_object(eval, parts[0], name);
+}
+
+static Value bounds_field(const Value *bounds, const char *name) {
+    int at = is(name, "start") ? 0 : is(name, "stop") ? 1 : is(name, "step") ? 2 : -1;
+    return at < 0 ? value_unset() : bounds[at];
+}
+
+static bool has_dict(Value object) {
+    return object.kind == VALUE_CLASS || object.kind == VALUE_FUNCTION ||
+           (value_is_object(object) && !object.object->cls->as_class->is_builtin);
+}
+
 /* The attributes that are in no dict. */
 static Value builtin_field(Eval *eval, Value object, const char *name) {
     if (is(name, "__class__"))
         return value_object(value_class(eval, object));
-    if (is(name, "__doc__"))
-        return object.kind == VALUE_FUNCTION
-                   ? eval_docstring(eval, object.object->as_function->node->items[1])
-                   : value_none();
-    if (object.kind == VALUE_NATIVE && (is(name, "__name__") || is(name, "__qualname__")))
-        return value_name(eval, object.native->name);
-    if (value_is_number(object) && (is(name, "real") || is(name, "imag")))
-        return is(name, "real")            ? eval_unary(eval, AST_PLUS, object)
-               : value_is_integral(object) ? value_int(0)
-                                           : value_float(0);
-    if (!value_is_object(object))
-        return value_unset();
-    const Value *items = object.object->contents.items;
-    if (object.kind == VALUE_RANGE || object.kind == VALUE_SLICE) {
-        int at = is(name, "start") ? 0 : is(name, "stop") ? 1 : is(name, "step") ? 2 : -1;
-        return at < 0 ? value_unset() : items[at];
-    }
-    if (object.kind == VALUE_METHOD)
-        return is(name, "__func__")   ? items[0]
-               : is(name, "__self__") ? items[1]
-                                      : attribute_of_object(eval, items[0], name);
-    if (is(name, "__dict__") && (!object.object->cls->as_class->is_builtin ||
-                                 object.kind == VALUE_CLASS || object.kind == VALUE_FUNCTION))
+    if (is(name, "__dict__") && has_dict(object))
         return value_object(object_attributes(eval, object.object));
-    if (object.kind == VALUE_CLASS)
-        return class_field(eval, object.object, name);
-    return object.kind == VALUE_FUNCTION ? function_field(eval, object, name) : value_unset();
+    if (is(name, "__doc__") && object.kind != VALUE_FUNCTION && object.kind != VALUE_METHOD)
+        return value_none();
+    switch (object.kind) {
+    case VALUE_NATIVE:
+        return is(name, "__name__") || is(name, "__qualname__")
+                   ? value_name(eval, object.native->name)
+                   : value_unset();
+    case VALUE_RANGE:
+    case VALUE_SLICE: return bounds_field(object.object->contents.items, name);
+    case VALUE_METHOD: return method_field(eval, object.object->contents.items, name);
+    case VALUE_CLASS: return class_field(eval, object.object, name);
+    case VALUE_FUNCTION: return function_field(eval, object, name);
+    default: return value_is_number(object) ? number_field(eval, object, name) : value_unset();
+    }
 }
 
 static Value attribute_of_super(Eval *eval, const Object *super, const char *name) {

@@ -126,6 +126,12 @@ void doubt_variables(Eval *eval, Module *module) {
     }
 }
 
+/* A package that adds methods of unknown name to Tensor is taken to leave the old ones alone. */
+static bool is_class_of_the_user(Value value) {
+    const Frame *body = value.kind == VALUE_CLASS ? value.object->as_class->body : NULL;
+    return body && !body->module->is_library;
+}
+
 void doubt_object(Eval *eval, Value value) {
     Values options = guess_options(eval, &value);
     for (int i = 0; i < options.count; i++) {
@@ -134,8 +140,7 @@ void doubt_object(Eval *eval, Value value) {
             doubt_variables(eval, option.object->as_module);
         else if (option.kind == VALUE_TENSOR)
             trap_contents(eval, storage_of(option));
-        else if (option.kind == VALUE_INSTANCE ||
-                 (option.kind == VALUE_CLASS && !option.object->as_class->is_builtin))
+        else if (option.kind == VALUE_INSTANCE || is_class_of_the_user(option))
             trap_contents(eval, object_attributes(eval, option.object));
         else if (option.kind == VALUE_LIST || option.kind == VALUE_DICT ||
                  option.kind == VALUE_SET || option.kind == VALUE_ITERATOR ||
