@@ -125,6 +125,23 @@ def test_timing_for_a_log_is_harmless(value_of):
     assert value_of("f() or 1", {"main.py": text}) == 1
 
 
+def test_import_inside_a_time_loop(harness):
+    source = """
+        def f(x):
+            h = x[0]
+            for row in x:
+                import late
+                late.SEEN["steps"] += 1
+                h = h * late.SEEN["scale"] + row
+            steps, late.SEEN["steps"] = late.SEEN["steps"], 0
+            return h * steps
+    """
+    model = harness.model("f", "f32[T,3]", source)
+    write(model.folder, {"late.py": "SEEN = {'steps': 0}\nSEEN['scale'] = 0.5\nopen('absent')"})
+    x = torch.ones(6, 3)
+    assert model.run("vm", {"x": x})["out"].tolist() == [6 * (2 - 2**-6)] * 3
+
+
 def test_import_path(value_of, tmp_path):
     files = {"app/main.py": "from base.sizes import WIDTH", "vendor/base/sizes.py": "WIDTH = 7"}
     assert_mentions(value_of("WIDTH + 1", files, status=1), "'base.sizes'", "-I")
