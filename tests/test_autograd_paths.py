@@ -251,3 +251,23 @@ def test_a_leaf_stays_itself_through_updates(harness, between):
     """
     sizes = [{"T": length} for length in (1, 4, 5, 6)]
     harness.check("f", "x=f32[T,3]", source, sizes=sizes, engines=["vm"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "rows = [y * 2 for y in x]\n with torch.no_grad(): y, z = rows[1], list(x)[2]\n"
+        " (y * z * x).sum().backward()",
+        "(nn.Parameter(x * 2) * x).sum().backward()",
+        "a = x.sin().sum(); b = x.requires_grad_(False).exp().sum()\n"
+        " (a + b + x.requires_grad_().square().sum()).backward()",
+        "w = x.detach().clone().requires_grad_().detach_(); (w * x).sum().backward()\n"
+        " assert not w.requires_grad",
+        "ys, seeds = [x.sin().sum(), x[0].cos()], [None, x[0].exp()]\n"
+        " torch.autograd.grad(ys, x, seeds, create_graph=True)[0].square().sum().backward()",
+    ],
+    ids=["items under no_grad", "new parameter", "frozen", "detached in place", "seeds"],
+)
+def test_what_a_gradient_passes(harness, body):
+    source = f"def f(x):\n x.requires_grad_()\n {body}\n return x.grad"
+    harness.check("f", "x=f32[T,3]", source, engines=["vm"])

@@ -45,6 +45,8 @@ def function(body):
         ("ys = [x[0] * 2] * len(x)\nys[1] += 1\nreturn ys", ["one object several times"]),
         ("y = x[0] * 2\nys = [y for _ in x]\nys[1].neg_()\nreturn ys", ["several times"]),
         ("d = {}\nfor t, y in enumerate(x):\n    d[t] = y\nreturn d", ["use a list"]),
+        ("a = [y * 2 for y in x]\nb = [a[0] for _ in x]\nb[1] += 1\nreturn b", ["several times"]),
+        ("return x[1].as_strided((2,), (1,), 0)", ["storage_offset counts from"]),
         ("return [list(y) for y in x]", ["inside another"]),
         ("return (y for y in x)", ["generator", "cannot be returned"]),
         ("x.expand(2, -1, -1, -1).add_(1)", ["share one memory location"]),

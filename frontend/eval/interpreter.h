@@ -171,7 +171,7 @@ struct Eval {
     bool takes_gradients;
     Map homes;       /* by IR value: the storage that it was made for */
     Map versions;    /* by IR value: what it has replaced in its tensor */
-    Map leaves;      /* the tensors that have been made leaves of the graph of gradients */
+    Map leaves;      /* the leaves of the graph of gradients, by object and by their marks */
     Object *no_grad; /* its payload is True while results are cut off from gradients */
 };
 

@@ -118,7 +118,7 @@ static Value row_tensor(Eval *eval, Supply *supply, const IrType *type) {
     Size index[MAX_RANK] = {0};
     for (int k = 0; k < type->rank; k++)
         index[k] = k == axis ? size_add(offset, ir_axis(builder, k)) : ir_axis(builder, k);
-    return tensor_index(eval, column, type->rank, type->shape, index);
+    return tensor_part(eval, column, type->rank, type->shape, index);
 }
 
 /* An item is made anew each time that it is read, so a change to it would be lost. */

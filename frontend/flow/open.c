@@ -99,11 +99,20 @@ const Pattern *pattern_conflict(Join *join, const Pattern *pattern, Value value)
     return NULL;
 }
 
+/* Whether a column gives each item a row of its own: as a whole run, or by the loop's index. */
+static bool takes_rows_in_turn(const Join *join, const Object *storage, const View *view) {
+    if (!storage->is_column || !view || !view->index)
+        return storage->is_column;
+    Size slope = join->index ? size_coefficient(view->index[0], join->index) : NULL;
+    return slope && size_is_constant(slope) && slope->value != 0;
+}
+
 /* Whether a storage may be that of several items, which stacking them would set apart. */
-static bool may_repeat(const Join *join, const Origins *sources, Origin origin) {
+static bool may_repeat(const Join *join, const Origins *sources, Origin origin, const View *view) {
     enum { MOST_COMPARED = 64 };
     const Object *storage = origin.object;
-    bool recurs = origin.side != 0 && !join->condition && join->beside_run && !storage->is_column &&
+    bool recurs = origin.side != 0 && !join->condition && join->beside_run &&
+                  !takes_rows_in_turn(join, storage, view) &&
                   (storage->born < join->epoch || storage->sources);
     for (int i = sources->count - 1; i >= 0 && !recurs; i--) {
         if (sources->items[i].side != origin.side)
@@ -129,7 +138,8 @@ bool pattern_admit(Join *join, const Pattern *pattern, const Changes *heap, Valu
     Origin origin = {object, heap == join->base ? 0 : join->eval->heap.clock, false};
     bool is_mutable = view || object->kind == VALUE_STORAGE ||
                       (object->kind >= VALUE_LIST && object->kind <= VALUE_SET);
-    origin.may_repeat = is_mutable && join->in_items && may_repeat(join, pattern->sources, origin);
+    origin.may_repeat =
+        is_mutable && join->in_items && may_repeat(join, pattern->sources, origin, view);
     const Origin *last = pattern->sources->count ? &VEC_LAST(pattern->sources) : NULL;
     if (is_mutable &&
         (origin.may_repeat || !(last && last->object == object && last->side == origin.side)))

@@ -92,7 +92,7 @@ Value columns_repeat(Eval *eval, Value item, Size count) {
         Size index[MAX_RANK] = {0};
         for (int k = 1; k < type.rank; k++)
             index[k - 1] = size_axis(&eval->module->sizes, k);
-        columns[i] = tensor_index(eval, row, type.rank, type.shape, index);
+        columns[i] = tensor_part(eval, row, type.rank, type.shape, index);
     }
     Value run =
         columns_linked_run(eval, element, columns, count, pattern_alias_trap(eval, (Trap){0}));

@@ -85,6 +85,9 @@ def has_known_layout(x: Tensor, /) -> bool:
     """False if PyTorch may not make the storage row-major: that of `x.t() * 2`, or of a strided
     view that a loop, a condition or the state has passed on."""
 
+def fills_storage(x: Tensor, /) -> bool:
+    """Whether `x` has as many elements as its storage."""
+
 # Sources.
 
 def full(shape: _Shape, value: float, dtype: str, /) -> Tensor:

@@ -64,6 +64,16 @@ static Value has_known_layout(Eval *eval, const Arguments *arguments) {
     return value_bool(view->type.rank == 0 || storage_layout(eval, view) == LAYOUT_ROW_MAJOR);
 }
 
+static Value fills_storage(Eval *eval, const Arguments *arguments) {
+    const View *view = tensor_view(eval, arguments->items[0]);
+    const View *whole = view;
+    while (whole->parent)
+        whole = whole->parent;
+    SizePool *pool = &eval->module->sizes;
+    return value_of_condition(
+        size_eq(ir_element_count(pool, &view->type), ir_element_count(pool, &whole->type)));
+}
+
 static Value lay_out_like(Eval *eval, const Arguments *arguments) {
     layout_inherit(eval, arguments->items[0], arguments->items[1]);
     return arguments->items[0];
@@ -92,6 +102,7 @@ static Value guess_copy(Eval *eval, const Arguments *arguments) {
 
 const Native prim_layout_functions[] = {
     {"has_known_layout", has_known_layout, 1, 1, 0},
+    {"fills_storage", fills_storage, 1, 1, 0},
     {"lay_out_like", lay_out_like, 2, 2, 0},
     {"may_share", may_share, 2, 2, 0},
     {"guess_copy", guess_copy, 1, 1, 0},

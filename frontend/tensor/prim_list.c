@@ -103,8 +103,8 @@ static Value unbind(Eval *eval, const Arguments *arguments) {
     if (tensor_type(eval, arguments->items[0])->rank == 0)
         eval_raise(eval, "TypeError", "a tensor without axes has no rows");
     /* Its own object, so that rebinding the tensor later leaves the rows alone. */
-    Value run =
-        run_of_rows(eval, tensor_of_view(eval, tensor_view(eval, arguments->items[0]), NULL));
+    Value whole = tensor_of_view(eval, tensor_view(eval, arguments->items[0]), NULL);
+    Value run = run_of_rows(eval, tensor_in_mode(eval, whole));
     return sequence_new(eval, VALUE_TUPLE, &run, 1);
 }
 

@@ -116,11 +116,10 @@ void tensor_rebind(Eval *eval, Value tensor, Value other) {
     heap_touch(eval, tensor.object)->payload = view;
 }
 
-Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index) {
+Value tensor_part(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index) {
     const View *old = tensor_view(eval, tensor);
     View view = {old->storage, old->index ? old->parent : old, NULL,
-                 ir_type(old->type.dtype, rank, shape),
-                 .is_detached = old->is_detached || is_without_gradients(eval)};
+                 ir_type(old->type.dtype, rank, shape), .is_detached = old->is_detached};
     int count = view.parent->type.rank;
     Size *whole = ARENA_ARRAY(eval->arena, Size, count);
     for (int k = 0; k < count; k++)
@@ -129,12 +128,20 @@ Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const 
     return tensor_of(eval, &view);
 }
 
+Value tensor_in_mode(Eval *eval, Value tensor) {
+    return is_without_gradients(eval) ? tensor_detach(eval, tensor) : tensor;
+}
+
+Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index) {
+    return tensor_in_mode(eval, tensor_part(eval, tensor, rank, shape, index));
+}
+
 Value tensor_select(Eval *eval, Value tensor, Size position) {
     const IrType *type = tensor_type(eval, tensor);
     Size index[MAX_RANK] = {position};
     for (int k = 1; k < type->rank; k++)
         index[k] = size_axis(&eval->module->sizes, k - 1);
-    return tensor_index(eval, tensor, type->rank - 1, type->shape + 1, index);
+    return tensor_part(eval, tensor, type->rank - 1, type->shape + 1, index);
 }
 
 Value tensor_reshape(Eval *eval, Value tensor, int rank, const Size *shape) {

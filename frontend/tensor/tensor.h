@@ -33,8 +33,13 @@ IrValue *view_read(Eval *eval, const View *view);
 void tensor_write(Eval *eval, Value tensor, IrValue *elements); /* of the tensor's own type */
 void tensor_rebind(Eval *eval, Value tensor, Value other);
 
-Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index);
+/* Views that a list gives as its items, which `no_grad` has no say in. */
+Value tensor_part(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index);
 Value tensor_select(Eval *eval, Value tensor, Size position); /* along axis 0 */
+
+/* Views that an operation gives, which are detached under `no_grad`. */
+Value tensor_in_mode(Eval *eval, Value tensor);
+Value tensor_index(Eval *eval, Value tensor, int rank, const Size *shape, const Size *index);
 Value tensor_reshape(Eval *eval, Value tensor, int rank, const Size *shape);
 Value tensor_detach(Eval *eval, Value tensor);
 bool view_strides(Eval *eval, const View *view, Size *strides); /* false if they are not known */

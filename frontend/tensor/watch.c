@@ -40,8 +40,10 @@ static void move_out(Eval *eval, Value tensor, IrValue *elements, Object *shared
 
 /* The views that were taken of a leaf before it became one pass no gradient to it. */
 static void mark_tensor(Eval *eval, Value tensor, bool is_leaf) {
-    IrValue *x = tensor_read(eval, tensor);
+    IrValue *x = tensor_read(eval, is_leaf ? tensor_detach(eval, tensor) : tensor);
     x = custom_straight_through(eval, x, x);
+    if (is_leaf)
+        map_put(eval->arena, &eval->leaves, x, tensor.object);
     const View *view = tensor_view(eval, tensor);
     if (is_leaf || view->parent || view->is_detached)
         move_out(eval, tensor, x, view->storage);
@@ -196,12 +198,24 @@ static void watch_of_setup(Eval *eval, Value tensor) {
         mark_tensor(eval, tensor, false);
 }
 
+/* False again once the mark has been rolled back, or the tensor detached. */
+static bool is_marked_leaf(Eval *eval, Value tensor) {
+    const IrValue *x =
+        tensor_view(eval, tensor)->is_detached ? NULL : watch_stored_value(eval, tensor);
+    for (; x && map_get(&eval->leaves, tensor.object); x = watch_older_version(eval, x)) {
+        if (map_get(&eval->leaves, x) == tensor.object)
+            return true;
+    }
+    return false;
+}
+
 /* A parameter gets its own value from the weights; marking it in a call would make it state. A
  * result is marked only if it must be, since the uses that it has had would miss the mark. */
 static Value watch(Eval *eval, const Arguments *arguments) {
     Value tensor = arguments->items[0];
     Watched entry = {WATCHED_ASKING, .tensor = tensor};
     bool is_leaf = eval_truth(eval, arguments->items[1]);
+    bool was_frozen = is_leaf && is_marked_leaf(eval, tensor);
     if (is_leaf)
         map_put(eval->arena, &eval->leaves, tensor.object, tensor.object);
     if (tensor.object->born > 0 || tensor_view(eval, tensor)->storage->born > 0) {
@@ -209,7 +223,9 @@ static Value watch(Eval *eval, const Arguments *arguments) {
             entry.missed = watch_stored_value(eval, tensor);
             entry.born_at = tensor_view(eval, tensor)->born_at;
         }
-        if (is_leaf || entry.missed)
+        if (was_frozen)
+            detach_frozen_uses(eval, tensor);
+        else if (is_leaf || entry.missed)
             mark_tensor(eval, tensor, is_leaf);
         entry.value = tensor_read(eval, tensor);
         entry.place = ir_size_value(eval_builder(eval), eval_size(eval, 0))->node;

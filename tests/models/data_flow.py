@@ -33,6 +33,13 @@ def step_shares_memory_at_a_batch_of_one(x):
     return torch.stack(seen)
 
 
+def resized_tensor_keeps_its_memory(x):
+    y = x * 1
+    row = y[0]
+    y.resize_(y.numel() // 3, 3).add_(1)
+    return row
+
+
 def state_is_a_row_of_the_buffer(x):
     buffer = x * 1
     h = buffer[0]

@@ -14,7 +14,7 @@ import torch
 from . import _checks, _creation, _device, _dtype, _indexing, _op, _random, _views, autograd
 
 # In-place methods that change which view a tensor is, not its elements.
-_REBINDING = ("squeeze_", "unsqueeze_", "transpose_", "t_", "swapaxes_", "swapdims_", "detach_")
+_REBINDING = ("squeeze_", "unsqueeze_", "transpose_", "t_", "swapaxes_", "swapdims_")
 
 
 class Size(tuple[int, ...]):
@@ -301,12 +301,19 @@ class Tensor(autograd.Differentiable):
         _prim.rebind(self, source)
         return self
 
+    def detach_(self) -> Tensor:
+        if self._keeps_grad:
+            self.requires_grad = self._is_retained = False
+        return self.set_(self.detach())
+
     def resize_(self, *sizes: Any) -> Tensor:
         shape = _checks.as_shape("resize_", sizes)
         kept = _prim.minimum(self.numel(), _checks.product(shape))
+        if _prim.proves(kept == _checks.product(shape)) and self.is_contiguous():
+            return self.set_(self.flatten()[:kept].view(shape))
         flat = self.new_zeros(_checks.product(shape))
         flat[:kept] = self.flatten()[:kept]
-        return self.set_(flat.view(shape))
+        return self.set_(_prim.may_share(flat, self).view(shape))
 
     def resize_as_(self, other: Tensor) -> Tensor:
         return self.resize_(other.shape)

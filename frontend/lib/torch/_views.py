@@ -327,6 +327,11 @@ def as_strided(
 ) -> Tensor:
     if not input.is_contiguous() or not _prim.has_known_layout(input):
         _prim.unsupported("as_strided needs a contiguous tensor; call contiguous() first")
+    if storage_offset is not None and not _prim.proves(_prim.fills_storage(input)):
+        _prim.unsupported(
+            "as_strided: storage_offset counts from the start of the tensor that this is a part "
+            "of; call it on that one"
+        )
     first = last = storage_offset or 0
     size = as_shape("as_strided", [size])
     require(first >= 0, "as_strided: the offset {} is negative", first)

@@ -27,7 +27,7 @@ def _seed(output: Any, gradient: Any) -> Any:
     return output.new_ones(output.shape)
 
 
-def _start(outputs: Any, seeds: Any) -> tuple[Any, Any]:
+def _start(outputs: Any, seeds: Any, create_graph: bool) -> tuple[Any, Any]:
     """The one output that the way back starts from, and its gradient."""
     outputs = _as_list(outputs)
     seeds = [None] * len(outputs) if seeds is None else _as_list(seeds)
@@ -35,7 +35,12 @@ def _start(outputs: Any, seeds: Any) -> tuple[Any, Any]:
         raise RuntimeError(f"got {len(outputs)} outputs but {len(seeds)} gradients for them")
     seeds = [_seed(output, seed) for output, seed in zip(outputs, seeds)]
     output, seed = outputs[0], seeds[0]
-    if len(outputs) > 1:  # one pass backwards serves them all
+    # One pass backwards serves them all. Only a join lets a second gradient reach the seeds.
+    if len(outputs) > 1 and create_graph:
+        with enable_grad():
+            output = _prim.concat([y.double().flatten() for y in outputs], 0)
+            seed = _prim.concat([dy.double().flatten() for dy in seeds], 0)
+    elif len(outputs) > 1:
         with enable_grad():
             output = sum((y * dy.detach()).sum() for y, dy in zip(outputs, seeds))
         seed = _seed(output, None)
@@ -64,7 +69,7 @@ def grad(
     for index, x in enumerate(inputs):
         if not x.requires_grad:
             raise RuntimeError(f"input {index} of autograd.grad does not require a gradient")
-    gradients = _gradients(*_start(outputs, grad_outputs), inputs, create_graph)
+    gradients = _gradients(*_start(outputs, grad_outputs, create_graph), inputs, create_graph)
     for index, x in enumerate(inputs):
         if gradients[index] is None and materialize_grads:
             gradients[index] = x.new_zeros(x.shape)
@@ -84,7 +89,7 @@ def backward(
     inputs: Any = None,
 ) -> None:
     leaves = [x for x in _prim.watched() if x._keeps_grad] if inputs is None else _as_list(inputs)
-    output, seed = _start(tensors, grad_tensors)
+    output, seed = _start(tensors, grad_tensors, create_graph)
     gradients = _gradients(output, seed, leaves, create_graph)
     if all(gradient is None for gradient in gradients):
         raise RuntimeError("backward: the tensor depends on nothing that requires a gradient")
