@@ -25,6 +25,7 @@ INPUTS = "x=f32[T,B,3]"
         "IsAStateMachine",
         "KeepsAClosure",
         "IsBothReplacedAndWritten",
+        "KeepsContextOfWhatItWrites",
     ],
 )
 def test_state(harness, name):

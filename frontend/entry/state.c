@@ -267,11 +267,12 @@ static int find_variant(Eval *eval, State *state, Checkpoint start) {
             return i;
         }
     }
-    join_spring_stale(&join);
     Variant *variant = ARENA_NEW(eval->arena, Variant);
     const char *conflict = join.conflict;
-    if (!roots_widen(&join, &variant->roots, true, &state->changed))
+    if (!roots_widen(&join, &variant->roots, true, &state->changed)) {
+        join_spring_stale(&join);
         eval_unsupported(eval, "this call leaves state that cannot be kept: %s", join.conflict);
+    }
     if (state->variants.count == MOST_VARIANTS)
         eval_unsupported(eval, "the model's state takes more than %d types: %s", MOST_VARIANTS,
                          conflict);

@@ -212,3 +212,15 @@ class AdaptsToTheBatch(nn.Module):
             self.h = torch.zeros_like(x[0])
         self.h = self.h + x.sum(0)
         return self.h
+
+
+class KeepsContextOfWhatItWrites(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.context = None
+
+    def forward(self, x):
+        x = x.permute(1, 2, 0)
+        y = torch.cat([x[:, :, :2] if self.context is None else self.context, x], 2)
+        self.context = y[:, :, -2:].contiguous()
+        return y.relu_()
