@@ -303,6 +303,13 @@ static IrValue *reduction_of_one(IrBuilder *builder, IrNode *node) {
     return ir_same_shape(&x->type, &ir_result(node)->type) ? x : NULL;
 }
 
+static IrValue *reduction_of_repeated_rows(IrBuilder *builder, IrNode *node) {
+    IrValue *once = unbroadcast(builder, ir_operand(node, 0), ~node->axes);
+    if (once == ir_operand(node, 0))
+        return NULL;
+    return expand_to_result(builder, node, ir_reduce(builder, node->op, once, node->axes));
+}
+
 static int changeability(const IrValue *value) {
     return passes_is_constant(value) ? -1 : rewrite_loop_depth(value);
 }
@@ -358,6 +365,7 @@ static const struct {
     {OP_SELECT, known_choice},
     {ANY_POINTWISE, broadcast_last},
     {ANY_REDUCTION, reduction_of_one},
+    {ANY_REDUCTION, reduction_of_repeated_rows},
     {OP_MATMUL, product_of_repeated_rows},
     {OP_MATMUL, weights_on_the_right},
 };

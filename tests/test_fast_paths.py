@@ -45,5 +45,6 @@ def test_products_of_repeated_rows(harness):
         torch.cat([x, q.expand_as(x), x[:1].expand_as(x)], 2) @ w
         F.conv1d(torch.cat([q.expand_as(x), x], 2).mT, w[:18].T[..., None].expand(-1, -1, 2))
         torch.cat([q.expand_as(x), x], 2).mT @ x; q[..., :1].expand_as(x) @ w[:9]
+        F.cosine_similarity(x, q, -1); q.expand_as(x).sum(1); q.expand_as(x).amax((0, 2))
     """
     sweep(harness, "x=f32[B,6,9], q=f32[B,1,9], w=f32[27,5]", text)

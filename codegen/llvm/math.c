@@ -32,6 +32,10 @@ static Value is_below(Emitter *e, Value x, double limit) {
     return emit_less(e, x, emit_real_like(x, limit));
 }
 
+static Value with_sign_of(Emitter *e, Value x, Value sign) {
+    return emit_intrinsic(e, "llvm.copysign", (Type[]){LLVMTypeOf(x)}, 1, (Value[]){x, sign}, 2);
+}
+
 /* NaN passes through. */
 static Value clamp(Emitter *e, Value x, double low, double high) {
     return emit_min(e, emit_real_like(x, high), emit_max(e, emit_real_like(x, low), x));
@@ -162,9 +166,7 @@ static Value error_function(Emitter *e, Value x) {
         POLYNOMIAL(e, emit_sub(e, log2_erfc, octave.whole), -1, -0.693147203, -0.240226479,
                    -0.0555033247, -0.00961843736, -0.00133988744, -0.000153533618);
     Value beyond = emit_mul_add(e, fraction, octave.power, emit_real_like(x, 1));
-    beyond =
-        emit_intrinsic(e, "llvm.copysign", (Type[]){LLVMTypeOf(x)}, 1, (Value[]){beyond, x}, 2);
-    return emit_select(e, is_below(e, magnitude, 1), below_one, beyond);
+    return emit_select(e, is_below(e, magnitude, 1), below_one, with_sign_of(e, beyond, x));
 }
 
 /* Logarithms. */
@@ -218,11 +220,19 @@ static Value power(Emitter *e, const Value *operands) {
     Value is_normal =
         emit_and(e, emit_at_most(e, emit_real_like(x, FLT_MIN), x), is_below(e, x, INFINITY));
     Value is_usual = emit_and(e, is_normal, is_below(e, emit_unary(e, "llvm.fabs", rough), 86));
-    return mend_with_libm(e, OP_POW, operands, is_usual,
-                          emit_mul_add(e, octave.power, rest, octave.power));
+    /* Zeros are common, as in the spectrum of silence, so they too stay clear of libm. */
+    Value zero = emit_real_like(x, 0);
+    Value bits = emit_bits(e, x, e->i32);
+    Value vanishes = emit_or(
+        e,
+        emit_and(e, emit_equal(e, bits, emit_int_like(bits, 0)), emit_less(e, zero, operands[1])),
+        emit_and(e, is_normal, is_below(e, rough, -88)));
+    Value result =
+        emit_select(e, vanishes, zero, emit_mul_add(e, octave.power, rest, octave.power));
+    return mend_with_libm(e, OP_POW, operands, emit_or(e, is_usual, vanishes), result);
 }
 
-/* Sine and cosine. */
+/* Angles. */
 
 /* sin(x + phase * pi) = (-1)^n sin(x - (n - phase) pi). The reduction is in f64. */
 static Value wave(Emitter *e, Op op, Value x) {
@@ -245,8 +255,29 @@ static Value wave(Emitter *e, Op op, Value x) {
                           emit_bits(e, result, e->f32));
 }
 
+/* The angle of (x, y), reflected from that in the first octant. */
+static Value arctangent(Emitter *e, Value y, Value x) {
+    Value rise = emit_unary(e, "llvm.fabs", y);
+    Value run = emit_unary(e, "llvm.fabs", x);
+    Value is_steep = emit_less(e, run, rise);
+    Value slope =
+        emit_div(e, emit_select(e, is_steep, run, rise), emit_select(e, is_steep, rise, run));
+    Value zero = emit_real_like(x, 0);
+    Value if_equal = emit_select(e, emit_equal(e, run, zero), zero, emit_real_like(x, 1));
+    slope = emit_select(e, emit_equal(e, rise, run), if_equal, slope); /* 0 / 0 and inf / inf */
+    Value square = emit_mul(e, slope, slope);
+    Value tail = POLYNOMIAL(e, square, -0.333331527, 0.199937728, -0.142110551, 0.106660039,
+                            -0.0755221241, 0.0432118364, -0.0163679116, 0.00292068779);
+    Value angle = emit_mul_add(e, emit_mul(e, slope, square), tail, slope);
+    angle = emit_select(e, is_steep, emit_sub(e, emit_real_like(x, M_PI_2), angle), angle);
+    Value bits = emit_bits(e, x, e->i32);
+    Value points_left = emit_less(e, bits, emit_int_like(bits, 0));
+    angle = emit_select(e, points_left, emit_sub(e, emit_real_like(x, M_PI), angle), angle);
+    return with_sign_of(e, angle, y);
+}
+
 bool lower_inlines_function(Op op, DType dtype) {
-    return dtype == DTYPE_F32 && op != OP_TAN && op != OP_ASIN && op != OP_ACOS && op != OP_ATAN2;
+    return dtype == DTYPE_F32 && op != OP_TAN && op != OP_ASIN && op != OP_ACOS;
 }
 
 Value lower_function(Emitter *e, Op op, DType dtype, const Value *operands) {
@@ -266,6 +297,7 @@ Value lower_function(Emitter *e, Op op, DType dtype, const Value *operands) {
     case OP_SIGMOID: return sigmoid(e, x);
     case OP_ERF: return error_function(e, x);
     case OP_POW: return power(e, operands);
+    case OP_ATAN2: return arctangent(e, x, operands[1]);
     default: return wave(e, op, x);
     }
 }

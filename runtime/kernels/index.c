@@ -38,12 +38,23 @@ bool rt_kernel_take(RtCall *call, int64_t site, const RtTensor *tensors, const i
     return true;
 }
 
-static void combine_row(RtMode mode, DType dtype, int64_t count, void *to, const void *from) {
-    if (mode == RT_MODE_SUM && dtype == DTYPE_F32) { /* the gradient of an embedding */
+/* The usual case, as it is the gradient of an embedding and of a gather. */
+static void add_rows(RtF32 *to, const RtI64 *positions, const RtF32 *from, int64_t count,
+                     int64_t width) {
+    if (width == 1) {
         for (int64_t i = 0; i < count; i++)
-            ((RtF32 *)to)[i] += ((const RtF32 *)from)[i];
+            to[positions[i]] += from[i];
         return;
     }
+    for (int64_t i = 0; i < count; i++) {
+        RtF32 *row = to + positions[i] * width;
+#pragma omp simd
+        for (int64_t k = 0; k < width; k++)
+            row[k] += from[i * width + k];
+    }
+}
+
+static void combine_row(RtMode mode, DType dtype, int64_t count, void *to, const void *from) {
     for (int64_t i = 0; i < count; i++) {
         Scalar a = rt_scalar_at(to, dtype, i), b = rt_scalar_at(from, dtype, i);
         rt_set_scalar(to, dtype, i, rt_combine(mode, dtype, a, b));
@@ -56,6 +67,10 @@ bool rt_kernel_put(RtCall *call, int64_t site, const RtTensor *tensors, const in
         return false;
     const RtI64 *positions = index->data;
     DType dtype = (DType)result->dtype;
+    if (sizes[0] == RT_MODE_SUM && dtype == DTYPE_F32) {
+        add_rows(result->data, positions, y->data, index->shape[0], result->shape[1]);
+        return true;
+    }
     int64_t bytes = result->shape[1] * dtype_bytes(dtype);
     for (int64_t i = 0; i < index->shape[0]; i++) {
         char *to = (char *)result->data + positions[i] * bytes;

@@ -26,7 +26,7 @@ static const Function functions[] = {
     {OP_EXP, exp, NULL, 1.5},   {OP_EXPM1, expm1, NULL, 2.5}, {OP_LOG, log, NULL, 1.5},
     {OP_LOG1P, log1p, NULL, 2}, {OP_TANH, tanh, NULL, 3},     {OP_SIGMOID, NULL, sigmoid, 3.5},
     {OP_ERF, erf, NULL, 2},     {OP_SIN, sin, NULL, 2.5},     {OP_COS, cos, NULL, 2.5},
-    {OP_POW, NULL, pow, 2},
+    {OP_POW, NULL, pow, 2},     {OP_ATAN2, NULL, atan2, 3},
 };
 
 static const float specials[] = {0,       -0.0F,    1,        -1,        2,     -2,
@@ -72,7 +72,8 @@ static double worst_of_batch(Rig *rig, const Function *function, int count) {
     return worst;
 }
 
-/* Over every `step`th bit pattern. The exponents of pow spread its results over all magnitudes. */
+/* Over every `step`th bit pattern. The exponents of pow spread its results over all magnitudes,
+ * and the second operands of atan2 over all angles. */
 static double worst_error(Rig *rig, const Function *function, int step) {
     float *x = rig->data[0];
     float *y = rig->data[1];
@@ -84,7 +85,10 @@ static double worst_error(Rig *rig, const Function *function, int step) {
             memcpy(&x[count], &bits, sizeof(bits));
             if (function->op == OP_POW)
                 y[count] = (float)(count % 1801 - 900) / 10 / logf(fabsf(x[count]));
-            count += fpclassify(x[count]) != FP_SUBNORMAL;
+            if (function->op == OP_ATAN2)
+                y[count] = (float)(count % 1801 - 900) / 300 * (count % 3 ? x[count] : 1);
+            count += fpclassify(x[count]) != FP_SUBNORMAL &&
+                     (function->op != OP_ATAN2 || fpclassify(y[count]) != FP_SUBNORMAL);
         }
         worst = fmax(worst, worst_of_batch(rig, function, count));
     }
