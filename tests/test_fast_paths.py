@@ -34,7 +34,8 @@ def test_scans(harness):
 def test_reductions_down_an_odd_number_of_columns(harness):
     text = """
         x.max(1); x[..., :20].logsumexp(1); x[..., :7].softmax(1); x[..., ::2].mean(1)
-        x.double().var(1); (x > 1).any(1); x.flip(2).amin(1)
+        x.double().var(1); (x > 1).any(1); x.flip(2).amin(1); (x.abs() ** x).sum(1)
+        (x.long() // (x.long() * 2 + 1)).sum(1); x.half().amax(1); x[..., :33].sin().mean(1)
     """
     sweep(harness, "x=f32[B,T,45]", text)
 

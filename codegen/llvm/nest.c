@@ -22,19 +22,16 @@ static bool can_mask(const Nest *nest) {
 }
 
 /* The `count` positions from `start`. LLVM takes a vector apart at the edges of a loop unless its
- * length is a power of two, so a body with sweeps gets only such vectors. */
+ * length is a power of two, so a body with sweeps gets spare lanes. */
 static void emit_known_tail(Nest *nest, Value start, int count, Body body) {
-    Emitter *e = nest->e;
-    bool has_sweeps = !nest_lanes_are_inner(nest) && nest->plan->inner > 0;
-    while (count > 0) {
-        int lanes = has_sweeps ? 1 << (31 - __builtin_clz((unsigned)count)) : count;
-        bool is_masked = lanes < count && can_mask(nest);
-        int taken = is_masked ? count : lanes;
-        Value end = emit_plus(e, start, taken);
-        emit_span(nest, start, end, is_masked ? 2 * lanes : lanes, is_masked, body);
-        start = end;
-        count -= taken;
-    }
+    int lanes = count;
+    if (!nest_lanes_are_inner(nest) && nest->plan->inner > 0)
+        while (lanes & (lanes - 1))
+            lanes++;
+    nest->spare_lanes = lanes - count;
+    nest->position[nest->axis] = start;
+    body(nest, (Lanes){.count = lanes});
+    nest->spare_lanes = 0;
 }
 
 /* Runs `body` along the lanes' axis, `width` positions at a time and then on what is left. */

@@ -29,6 +29,7 @@ typedef struct {
     int axis;   /* that the lanes lie along; -1 if there is none */
     int across; /* an outer one that is taken in blocks, or -1 */
     int register_lanes;
+    int spare_lanes; /* that end the current vectors, and are neither loaded nor stored */
 
     Value shape[MAX_RANK], position[MAX_RANK];
     Value *values;             /* by step */

@@ -134,6 +134,22 @@ static Value lane_stride(const Nest *nest, const Strided *ref) {
     return nest->axis < 0 ? emit_int(nest->e, 0) : ref->strides[nest->axis];
 }
 
+static Value load(const Nest *nest, const Strided *ref, Lanes lanes) {
+    Value stride = lane_stride(nest, ref);
+    if (nest->spare_lanes == 0 || emit_is(stride, 0))
+        return lower_load(nest->e, ref, nest->position, stride, lanes);
+    Lanes used = {.count = lanes.count - nest->spare_lanes};
+    Value value = lower_load(nest->e, ref, nest->position, stride, used);
+    return emit_pad(nest->e, value, LLVMConstNull(emit_element_type(value)), lanes.count);
+}
+
+static void store(const Nest *nest, const Strided *ref, Lanes lanes, Value value) {
+    lanes.count -= nest->spare_lanes;
+    if (nest->spare_lanes > 0)
+        value = emit_slice(nest->e, value, 0, 1, lanes.count);
+    lower_store(nest->e, ref, nest->position, lane_stride(nest, ref), lanes, value);
+}
+
 /* Adds step `index` to `addend`. A product is always fused into the sum, whatever else uses it, so
  * a value that two sweeps compute is the same in both. Differences are never fused, since
  * (x * s) - max(x * s) must be exactly 0 at the maximum. */
@@ -187,11 +203,9 @@ static void emit_step(Nest *nest, int index, Lanes lanes) {
     if (step->op == OP_FULL) {
         nest->values[index] = lower_number(e, step->dtype, step->number);
     } else if (step->op == OP_LOAD) {
-        const Strided *ref = &nest->sources[step->ref];
-        nest->values[index] = lower_load(e, ref, nest->position, lane_stride(nest, ref), lanes);
+        nest->values[index] = load(nest, &nest->sources[step->ref], lanes);
     } else if (step->op == OP_STORE) {
-        const Strided *ref = &nest->refs[step->ref];
-        lower_store(e, ref, nest->position, lane_stride(nest, ref), lanes, operands[0]);
+        store(nest, &nest->refs[step->ref], lanes, operands[0]);
     } else if (op_is_reduction(step->op)) {
         accumulate(nest, index, operands[0], lanes);
     } else {
