@@ -103,6 +103,8 @@ RT_INLINE void scan_by_kind(Strip strip, RtMode mode, DType dtype) {
         sum_or_multiply(strip, RT_MODE_PRODUCT);
     else if (dtype == DTYPE_F32 && mode == RT_MODE_LOG_SUM_EXP)
         log_sum_exp(strip);
+    else if (dtype == DTYPE_F64 && mode == RT_MODE_SUM)
+        scan_columns(strip, RT_MODE_SUM, DTYPE_F64);
     else if (dtype == DTYPE_I64 && mode == RT_MODE_SUM)
         scan_columns(strip, RT_MODE_SUM, DTYPE_I64);
     else

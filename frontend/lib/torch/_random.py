@@ -161,7 +161,7 @@ def multinomial(
     weights = input.detach().double()
     valid = ((weights >= 0) & weights.isfinite()).all() & (weights.sum(-1) > 0).all()
     require(valid.item(), "multinomial: weights must be finite, not negative, and not all 0")
-    if replacement and not _prim.proves(num_samples == 1):
+    if replacement or _prim.proves(num_samples == 1):
         totals = weights.cumsum(-1)
         goals = (
             _uniform([*input.shape[:-1], num_samples], weights.dtype, generator) * totals[..., -1:]
@@ -169,11 +169,7 @@ def multinomial(
         return searchsorted(totals, goals, right=True)
     # A race of exponential clocks: the order in which they ring is a draw without replacement.
     speeds = where(weights > 0, weights / exponential_(weights.clone(), generator=generator), -1)
-    return (
-        speeds.argmax(-1, True)
-        if _prim.proves(num_samples == 1)
-        else speeds.topk(num_samples).indices
-    )
+    return speeds.topk(num_samples).indices
 
 
 def gumbel_softmax(
