@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model) {
     FrontendOptions options = {.source = *source,
@@ -13,9 +14,12 @@ bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model) {
                                .random_weights = model != NULL,
                                .evaluate = passes_evaluate};
     IrModule *module = frontend_compile(&options, diag);
-    if (module && !ir_verify(module, diag)) {
+    PassOptions passes = {.optimise = true, .threads = true, .vector_bytes = 32};
+    if (module && passes_run(module, &passes, diag))
+        return true;
+    if (diag->message && strstr(diag->message, "error: invalid IR: ")) {
         fprintf(stderr, "%s\n", diag->message);
         abort();
     }
-    return module != NULL;
+    return false;
 }

@@ -26,7 +26,7 @@ bool fuzz_parse_fstrings(Syntax *syntax, const Ast *node);
 /* A custom mutator for inputs that hold Python source. */
 size_t fuzz_mutate_python(uint8_t *bytes, size_t length, size_t room, unsigned seed);
 
-/* Evaluates a model of one input, f32[T, B, 4], and aborts if that gives invalid IR. */
+/* Plans a model of one input, f32[T, B, 4], and aborts if any step gives invalid IR. */
 bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model);
 
 #endif

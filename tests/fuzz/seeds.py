@@ -97,6 +97,7 @@ def needed(source, use):
 def models():
     for model in MODELS:
         yield "import torch\nfrom torch import nn\n" + model
+    yield from random_models()
     for path in sorted((ROOT / "tests/python").glob("*.txt")):
         definitions, expressions = path.read_text().split("\n---\n")
         for line in expressions.splitlines():
@@ -107,6 +108,22 @@ def models():
             yield needed(source, f"model = {name}\n")
         for name in re.findall(r"^class (\w+)\(nn.Module\):", source, re.MULTILINE):
             yield needed(source, f"model = {name}()\n")
+
+
+def random_models():
+    sys.path.insert(0, str(ROOT / "tests"))
+    from random_programs.generate import FEATURES, generate
+
+    for seed in range(150):
+        yield f"""import math, torch, torch.nn.functional as F
+from torch import nn
+{generate(seed)}
+class Net(Program{seed}):
+    def forward(self, x):
+        words = (x[..., 0] > 0).long()
+        return super().forward(F.pad(x, (0, {FEATURES - 4})), words, words[0] + 1)
+model = Net()
+"""
 
 
 def dictionary():
