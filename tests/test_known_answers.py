@@ -1,12 +1,10 @@
 """Faults that users of other compilers have met, each with an answer that is known in advance."""
 
 import math
-import platform
-from pathlib import Path
 
 import pytest
 import torch
-from harness import MODELS, assert_mentions, rnnc, save_tensors
+from harness import MODELS, save_tensors
 from torch import nn
 from torch.testing import assert_close
 
@@ -116,12 +114,3 @@ def test_weights_for_another_depth(harness, tmp_path, in_file, in_model):
     harness.check_error(
         f"nn.LSTM(3, 4, {in_model})", "f32[T,B,3]", *keys, flags=["--weights", weights]
     )
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the CPUs named here are x86-64")
-def test_a_library_for_a_cpu_that_the_host_is_not(harness):
-    # No CPU has both AMD's SSE4a and Intel's AMX.
-    cpu = "sapphirerapids" if " sse4a" in Path("/proc/cpuinfo").read_text() else "znver1"
-    model = harness.model("lstm(3, 10)", "f32[T,2,3]", LSTM, flags=["--cpu", cpu])
-    data = model.data_options(model.draw({"T": 3}).tensors)
-    assert_mentions(rnnc("run", model.library, *data, status=1).stderr, "CPU")

@@ -19,6 +19,7 @@ from torch import nn
 
 ROOT = Path(__file__).resolve().parents[2]
 LONGEST_SEED = 16384  # scripts/fuzz cuts inputs off here
+sys.path.insert(0, str(ROOT / "tests"))
 
 MODELS = [
     "model = nn.LSTM(4, 3, 2, bidirectional=True)",
@@ -98,6 +99,7 @@ def models():
     for model in MODELS:
         yield "import torch\nfrom torch import nn\n" + model
     yield from random_models()
+    yield from scripts()
     for path in sorted((ROOT / "tests/python").glob("*.txt")):
         definitions, expressions = path.read_text().split("\n---\n")
         for line in expressions.splitlines():
@@ -111,7 +113,6 @@ def models():
 
 
 def random_models():
-    sys.path.insert(0, str(ROOT / "tests"))
     from random_programs.generate import FEATURES, generate
 
     for seed in range(150):
@@ -124,6 +125,16 @@ class Net(Program{seed}):
         return super().forward(F.pad(x, (0, {FEATURES - 4})), words, words[0] + 1)
 model = Net()
 """
+
+
+def scripts():
+    """Files whose top level does things, some of which cannot be run."""
+    import test_top_level as cases
+
+    start = cases.HELPERS + "C = {'k': 1, 'other': 2}\n"
+    for statements in cases.CHANGES + cases.UNKNOWN:
+        yield f"{start}{statements}\ndef model(x):\n    return x * C['k']\n"
+    yield f"{cases.SCRIPT}\ndef model(x):\n    return x * len(CONFIG)\n"
 
 
 def dictionary():
