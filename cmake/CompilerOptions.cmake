@@ -15,6 +15,8 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${RNNC_G
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -ffunction-sections -fdata-sections)
+# Clang warns of each `omp simd` loop that stays scalar, as they do under a sanitizer.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 if(RNNC_WERROR)
   add_compile_options(-Werror)
 endif()
