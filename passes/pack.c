@@ -143,18 +143,39 @@ static IrValue *multiply_quantised(IrBuilder *builder, const IrNode *product,
     return ir_binary(builder, OP_MUL, sum, across_rows(builder, product, scale));
 }
 
+/* The weight type, unless the largest of these weights would overflow or vanish in it. */
+static DType storage_for(IrBuilder *builder, IrValue *weights, const PassOptions *options) {
+    DType wanted = options->weight_type;
+    if (wanted != DTYPE_F16 && wanted != DTYPE_I8)
+        return wanted;
+    IrValue *magnitudes = ir_unary(builder, OP_ABS, weights);
+    IrValue *top = ir_reduce(builder, OP_REDUCE_MAX, magnitudes, axis_range(0, weights->type.rank));
+    const float *largest = passes_evaluate(builder->module, top, false);
+    float least = wanted == DTYPE_F16 ? 0x1p-14F : 0, most = wanted == DTYPE_F16 ? 65504 : FLT_MAX;
+    if (!largest || *largest == 0 || (*largest >= least && *largest <= most))
+        return wanted;
+    if (options->log)
+        text_printf(options->log,
+                    "warning: a matrix stays f32, since the weight type cannot hold its largest "
+                    "element, %g\n",
+                    (double)*largest);
+    return DTYPE_F32;
+}
+
 static IrValue *lower(IrBuilder *builder, const IrNode *product, const PassOptions *options) {
     if (!packing_pays(product))
         return multiply_and_sum(builder, product);
     IrValue *b = ir_operand(product, 1);
     bool is_single = b->type.dtype == DTYPE_F32;
     const IrNode *cast = ir_defined_by(b, OP_CAST);
-    if (is_single && passes_is_constant(b) && options->weight_type == DTYPE_I8)
+    DType stored =
+        is_single && passes_is_constant(b) ? storage_for(builder, b, options) : b->type.dtype;
+    if (is_single && stored == DTYPE_I8)
         return multiply_quantised(builder, product, options);
     if (is_single && cast && dtype_is_half(ir_operand(cast, 0)->type.dtype))
         b = ir_operand(cast, 0);
-    else if (is_single && passes_is_constant(b))
-        b = ir_cast(builder, b, options->weight_type);
+    else
+        b = ir_cast(builder, b, stored);
     return multiply_packed(builder, product, b, options->vector_bytes);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     bool multiplies_pairs;   /* whether the engine has a packed_matmul of i16 by i8 */
     DType weight_type;       /* how packed f32 weights are stored: F32, F16, BF16 or I8 */
     const char *print_after; /* a pass's name, "all" or NULL */
-    Text *log;               /* receives what print_after asks for */
+    Text *log;               /* receives warnings, and what print_after asks for */
 } PassOptions;
 
 typedef struct {

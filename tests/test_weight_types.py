@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from harness import rnnc
 
 WEIGHT_TYPES = ["f16", "bf16", "int8"]
 
@@ -35,3 +36,11 @@ def test_a_recurrence_is_smaller_and_stays_close(harness, weight_type, item_byte
     for engine in harness.engines:
         assert (model.run(engine, call.tensors)["out.0"] - truth).abs().max() < bound
     assert model.library.stat().st_size < 8 * 256 * 256 * item_bytes + 150_000
+
+
+@pytest.mark.parametrize("scale", [1e6, 1e-6])
+def test_a_matrix_beyond_the_range_of_f16_stays_f32(harness, scale):
+    model = harness.model("nn.Linear(7, 21, False)", "f32[T,7]", flags=["--weight-type", "f16"])
+    model.twin.weight.data *= scale
+    model.check(harness.engines)
+    assert "stays f32" in rnnc("inspect", *model.target("vm")).stderr
