@@ -17,7 +17,7 @@ KINKED_FORMS = ("{}.cummax(0).values", "{0} - {0}.amax((0, 2), True)", "{}.relu(
 ENDINGS = (
     "{}", "{}", "{}", "{}[-1]", "{}[0]", "{}.permute(1, 2, 0)", "{}.mean(0)", "{}.flatten(1)",
     "{}[:, -1]", "{}.transpose(0, 1)", "{}.mT", "{}.square().mean()", "{0}, {0}[-1], {0}",
-    "{0}[(lengths - 1) % len({0}), torch.arange(x.size(1))]", "{}[1:, :, ::2]", "{}.double()",
+    "{0}[(lengths - 1) % len({0}), torch.arange(x.size(1))]", "{}[1:, :, ::2]", "{}.flip(2)",
 )  # fmt: skip
 
 
