@@ -1,6 +1,7 @@
 """A file's top level runs as in Python, and a statement that cannot run costs nothing unless the
 model uses something that it might have changed."""
 
+import os
 import subprocess
 import sys
 
@@ -32,6 +33,8 @@ FILES = {
     "kit/__init__.py": "from . import plugin",
     "kit/plugin.py": "import helpers\nclass Plugin(helpers.Registered): ...",
     "kit/empty.py": "",
+    "site-packages/heavy.py": "import helpers\nhelpers.REGISTRY.append('heavy')\nSIZE = 3",
+    "site-packages/seaborn.py": "import helpers\nhelpers.REGISTRY.append('seaborn')",
     "broken.py": "x = (",
 }
 
@@ -56,6 +59,8 @@ CHANGES = [
     "if 'K' not in globals():\n J = 1\nK = 2\nJ",
     "if C['k'] == 2:\n from other import *\nLEVEL",
     "if C['k'] == 1:\n from other import *\nLEVEL",
+    "from enum import *\nclass F(Flag):\n A = auto()\n B = auto()\n AB = 3\n C = auto()\n"
+    "list(F), F.A | F.B, F.A | F.C, ~F.A, F.A & F.B, F.A in F.AB, list(F(5)), str(F(6)), not F(0)",
     "for n in list(range(100_000)): C['k'] += n\nK = C['k'] + 1\nK",
 ]
 
@@ -63,7 +68,7 @@ CHANGES = [
 UNKNOWN = [
     "C['k'] = len(open('f').read())",
     "same = put(C, len(open('f')))",
-    "def main():\n data = open('f')\n relay(C, 2)\nmain()",
+    "def main():\n with open('f'): relay(C, 2)\nmain()",
     "for line in open('f'):\n if line == 'x': C['k'] = 2",
     "step = 0\nwhile open('f'):\n step += 1\n if step == 100: C['k'] = 2",
     "for step in range(len(open('f'))):\n if step == 10**8: C['k'] = 2",
@@ -80,7 +85,12 @@ UNKNOWN = [
     "if open('f') is None: C['k'] = 2",
     "if isinstance(open('f'), str): C['k'] = 2",
     "class Net:\n def __init__(self, c, n): self.c = c\n def run(self): self.c['k'] = 2\n"
-    "net = Net(C, open('f'))\nnet.run()",
+    "with open('f') as file: net = Net(C, file)\nnet.run()",
+    "def change(c, a): c['k'] = 2\nchange(C, **open('f'))",
+    "def change(c, **options): c.update(options)\nchange(C, **open('f'))",
+    "class Box:\n def __init__(self, c, *rest): c['k'] = 2\nBox(C, *open('f'))",
+    "import absent\nabsent.tune(C, *open('f'))",
+    "import absent\nC['k'] = {'a': 2}.get(absent.MODE, 3)",
     "import absent\nabsent.tune(C)",
     "from absent import *\ntune(C)",
     "exec(open('f').read())",
@@ -88,7 +98,28 @@ UNKNOWN = [
     "for name in open('f'): globals()[name] = 2",
     "import absent\nbest = absent.Tuner().fit(options=[{'model': C}])",
     "import absent\nabsent.run(lambda trial: put(C, trial))",
+    "import absent\nC[absent.name()] = 2",
+    "import absent\nif hasattr(absent.make(), 'a'): C['k'] = 2",
+    "lines = list(map(lambda line: put(C, line), open('f')))",
+    "kept = [C for line in open('f')]\nkept[0].clear()",
+    "from torch import nn\nclass Count(nn.Module):\n def forward(self, x): C['k'] += 1\n"
+    "nn.Sequential(nn.Linear(1, 1), Count())(open('f'))",
 ]
+
+# In each, a part cannot run. The last line still gives 3, but `unknown` is not known.
+PARTLY_KNOWN = [
+    "D = {}\ndef main():\n data = open('f')\n D['a'] = 3\n return data\nunknown = main()\nD['a']",
+    "known, unknown = 3, len(open('f').read())\nknown",
+    "D = {'a': 3, 'b': [line for line in open('f')]}\nunknown = D['b']\nD['a']",
+    "class Options:\n a = 3\n b = len(open('f'))\n c = b + 1\nunknown = Options.c\nOptions.a",
+    "def size(a, b=len(open('f'))): return a or b\nunknown = size(0)\nsize(3)",
+    "import argparse, os\ndef parse():\n p = argparse.ArgumentParser()\n"
+    " p.add_argument('--a', default=3)\n p.add_argument('--b', type=int, default=os.environ['B'])\n"
+    " p.add_argument('--log', type=argparse.FileType('w'))\n"
+    " p.add_subparsers(dest='command').add_parser('train').add_argument('--a')\n"
+    " return p.parse_args()\nargs = parse()\nunknown = args.b\nargs.a",
+]
+USES = ["unknown", "unknown is None", "{1: 2}.get(unknown, 3)", "hasattr(unknown, 'a')"]
 
 SCRIPT = """
 import argparse, os, sys, time
@@ -148,6 +179,9 @@ HARMLESS = [
     "CONFIG['rate'] = absent.tune(open('f'))",
     "def search(n):\n return search(n - 1) + search(n - 2) if n > 1 else 1\nsearch(open('f'))",
     "for name in open('f'): setattr(torch.Tensor, name, None)",
+    "import pytest\n@pytest.mark.parametrize('a', FEATURES)\ndef test(a): ...",
+    "import lightning\nlightning.Trainer().fit(model, open('f'))",
+    "device = torch.accelerator.current_accelerator() or device",
     "while True: pass",
     "sys.exit(main())",
 ]
@@ -183,8 +217,58 @@ def test_changes_are_made_as_in_python(compile_with, tmp_path, case):
 @pytest.mark.parametrize("statements", UNKNOWN)
 def test_a_change_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, statements):
     message = compile_with(START + statements, "lambda x: x * C['k']", status=1).stderr
-    assert_mentions(without_excerpts(message), "error", "the statement at main.py:")
+    assert_mentions(without_excerpts(message), "error", "main.py:")
+    assert "the statement at main.py:" in message or "write the value out" in message
     compile_with(START + statements, expecting("level()", "1"))
+
+
+@pytest.mark.parametrize("case", PARTLY_KNOWN)
+def test_a_part_that_cannot_run_leaves_the_rest_of_its_statement(compile_with, case):
+    statements, _, expression = case.rpartition("\n")
+    compile_with(statements, expecting(expression, "3"))
+    for use in USES:
+        message = compile_with(statements, f"lambda x: x * ({use})", status=1).stderr
+        assert_mentions(message, "main.py:", "a model's source", "write the value out")
+
+
+@pytest.mark.parametrize("write", ["W.no_such_fill_()", "torch.add(torch.load('f'), 1, out=W)"])
+def test_a_write_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, write):
+    text = f"import torch\nW = torch.ones(3)\n{write}"
+    assert_mentions(compile_with(text, "lambda x: x * W", status=1).stderr, "main.py:3")
+
+
+def test_a_module_is_called_through_its_own_call_impl(compile_with):
+    text = "import torch\nclass Net(torch.nn.Module):\n def _call_impl(self): return 2"
+    compile_with(text, expecting("Net()()", "2"))
+
+
+def test_an_installed_package_runs_once_a_name_from_it_is_used(compile_with):
+    text = f"{START}import sys\nsys.path.append('site-packages')\nfrom heavy import SIZE, SIZE as N"
+    uses = "len(REGISTRY), N, SIZE, len(REGISTRY)"
+    compile_with(f"{text}\nN = 4\nimport seaborn\nseaborn.set()", expecting(uses, "(0, 4, 3, 1)"))
+
+
+def test_the_default_tensor_type_holds_for_the_model(compile_with):
+    text = "import torch\ntorch.set_default_tensor_type('torch.DoubleTensor')"
+    compile_with(text, expecting("torch.ones(1).dtype", "torch.float64"))
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir])
+def test_only_a_plain_file_is_a_module(compile_with, tmp_path, make):
+    make(tmp_path / "odd.py")
+    message = compile_with("from odd import K", "lambda x: x * K", status=1).stderr
+    assert_mentions(message, "'odd' is not available")
+
+
+def test_a_path_is_not_the_name_of_a_module(compile_with):
+    text = "import importlib\nplugin = importlib.import_module('kit/plugin')"
+    assert_mentions(compile_with(text, "plugin", status=1).stderr, "is not available")
+
+
+def test_the_search_for_modules_is_within_the_budget(compile_with):
+    text = "import sys, importlib.util\nsys.path += ['x' * 5000] * 1000"
+    search = "[importlib.util.find_spec(f'm{i}') for i in range(10**6)]"
+    assert_mentions(compile_with(text, search, status=1).stderr, "evaluation takes more than")
 
 
 @pytest.mark.parametrize("statements", HARMLESS)

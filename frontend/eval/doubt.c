@@ -18,7 +18,27 @@ void failure_throw(Eval *eval, const Failure *failure) {
     eval_throw(eval, failure->thrown);
 }
 
+/* Another top-level statement that uses the value only fails in its turn, and needs no advice. */
+void failure_throw_at_use(Eval *eval, const Failure *failure) {
+    Failure advised = *failure;
+    const Location *use = location_for_user(eval_location(eval));
+    bool lacks_advice =
+        failure->thrown.kind == THROW_UNSUPPORTED && !strchr(failure->thrown.message, '\n');
+    if (lacks_advice && !eval->now.unit && use && !use->source->is_library)
+        advised.thrown.message = arena_printf(
+            eval->arena, "%s\n  %s:%d needs a value that depends on this; write the value out",
+            failure->thrown.message, use->source->path, use->line);
+    failure_throw(eval, &advised);
+}
+
 /* Guesses. */
+
+/* Each guess is told from the others by its own copy of the string. */
+static Value guess_new(Eval *eval, const char *reason, Values options) {
+    const String *own = arena_copy(eval->arena, value_name(eval, reason).string, sizeof *own);
+    map_put(eval->arena, &eval->guesses, own, arena_copy(eval->arena, &options, sizeof options));
+    return (Value){.kind = VALUE_MISSING, .string = own};
+}
 
 Values guess_options(Eval *eval, const Value *value) {
     const Values *options =
@@ -45,12 +65,16 @@ Value guess_among(Eval *eval, Values values) {
             }
         }
     }
-    /* Each guess is told from the others by its own copy of the string. */
-    const String *text = value_name(eval, "this value comes from code that did not run").string;
-    const String *own = arena_copy(eval->arena, text, sizeof *text);
-    map_put(eval->arena, &eval->guesses, own,
-            arena_copy(eval->arena, &(Values){kept.items, kept.count}, sizeof(Values)));
-    return (Value){.kind = VALUE_MISSING, .string = own};
+    return guess_new(eval, "this value comes from code that did not run",
+                     (Values){kept.items, kept.count});
+}
+
+Value guess_for_failure(Eval *eval, Value guess, const Failure *failure) {
+    guess = guess_among(eval, (Values){&guess, 1});
+    guess = guess_new(eval, failure->thrown.message, guess_options(eval, &guess));
+    map_put(eval->arena, &eval->failures, guess.string, failure);
+    map_put(eval->arena, &eval->absent_results, guess.string, guess.string);
+    return guess;
 }
 
 /* Traps. */
@@ -80,14 +104,17 @@ void doubt_spring(Eval *eval, const Trap *trap) {
     const Doubt *doubt = map_get(&eval->doubts, trap);
     if (!doubt)
         flow_spring(eval, trap);
+    if (doubt->is_own)
+        failure_throw_at_use(eval, doubt->failure);
     Failure failure = *doubt->failure;
-    if (!doubt->is_own)
-        failure.thrown.message = arena_printf(
-            eval->arena,
-            "%s; so the statement at %s:%d cannot run, and it may change something that the model "
-            "uses; if it does not, put it under `if __name__ == \"__main__\":`",
-            failure.thrown.message, failure.statement->where.source->path,
-            failure.statement->where.line);
+    failure.thrown.message = arena_printf(
+        eval->arena,
+        "%s\n  so the statement at %s:%d cannot run, and it may change something that the model "
+        "uses\n  if that does not matter, put it under `if __name__ == \"__main__\":`; if it "
+        "trains "
+        "the model, give --model a new one, as in 'Net(...)'",
+        failure.thrown.message, failure.statement->where.source->path,
+        failure.statement->where.line);
     failure_throw(eval, &failure);
 }
 

@@ -328,5 +328,7 @@ Value eval_node(Eval *eval, const Ast *node) {
 }
 
 Value eval_expression(Eval *eval, const Ast *node) {
-    return eval_is_rehearsing(eval) ? rehearse_expression(eval, node) : eval_node(eval, node);
+    if (eval_is_rehearsing(eval))
+        return rehearse_expression(eval, node);
+    return eval->now.salvage ? salvage_expression(eval, node) : eval_node(eval, node);
 }

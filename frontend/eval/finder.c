@@ -12,6 +12,8 @@
 /* The library's files lie below this directory, which no file system has. */
 #define LIBRARY "<rnnc>"
 
+enum { STEPS_PER_PATH = 100 };
+
 static bool is_in_library(const char *path) {
     return strncmp(path, LIBRARY, strlen(LIBRARY)) == 0;
 }
@@ -31,9 +33,12 @@ static const char *join_path(Eval *eval, const char *directory, const char *name
 }
 
 const char *import_canonical(Eval *eval, const char *path) {
+    if (is_in_library(path))
+        return path;
+    /* The source chooses how many places are searched, and each takes calls of the system. */
+    eval_spend(eval, STEPS_PER_PATH + (int64_t)strlen(path));
     char resolved[PATH_MAX];
-    return !is_in_library(path) && realpath(path, resolved) ? arena_strdup(eval->arena, resolved)
-                                                            : path;
+    return realpath(path, resolved) ? arena_strdup(eval->arena, resolved) : path;
 }
 
 static const Source *decode(Eval *eval, const FormatFile *file) {
@@ -168,20 +173,35 @@ static void add_ancestors(Eval *eval, Roots *roots, const char *top) {
         add_root(eval, roots, arena_strndup(eval->arena, path, (size_t)(at - path) + (at == path)));
 }
 
+static bool is_passed_over(Eval *eval, const char *root, const char *name) {
+    if (!strstr(root, "-packages"))
+        return false;
+    Value package = value_str(eval, name);
+    Value test = eval_library_name(eval, "_rehearsal", "is_bystander");
+    return eval_truth(eval, eval_call_with(eval, test, &package, 1));
+}
+
 /* `relative` is the dotted name as a path. */
 static Module *find_on_path(Eval *eval, const char *name, const char *relative) {
     const FrontendOptions *options = eval->options;
     Roots roots = {.home = parent_directory(eval, options->source.path)};
-    eval_in_setup(eval, add_system_path, &roots);
+    if (!eval_in_setup(eval, add_system_path, &roots) && eval->is_exhausted)
+        eval_throw(eval, eval->thrown);
     add_root(eval, &roots, roots.home);
     for (int i = 0; i < options->import_path_count; i++)
         add_root(eval, &roots, options->import_paths[i]);
     add_ancestors(eval, &roots, arena_strndup(eval->arena, name, strcspn(name, ".")));
 
+    int count = 0;
+    for (int i = 0; i < roots.all.count; i++) {
+        if (!is_passed_over(eval, roots.all.items[i], name))
+            roots.all.items[count++] = roots.all.items[i];
+    }
+
     Module *module = NULL;
-    for (int i = 0; !module && i < roots.all.count; i++)
+    for (int i = 0; !module && i < count; i++)
         module = load_from(eval, roots.all.items[i], name, relative);
-    for (int i = 0; !module && i < roots.all.count; i++)
+    for (int i = 0; !module && i < count; i++)
         module = load_namespace(eval, name, join_path(eval, roots.all.items[i], relative));
     return module;
 }
@@ -234,6 +254,8 @@ static Module *descend(Eval *eval, Module *module, const char *dotted) {
 static Module *find_absolute(Eval *eval, bool from_library, const char *dotted) {
     size_t length = strcspn(dotted, ".");
     const char *top = syntax_intern_bytes(&eval->syntax, dotted, length);
+    if (!is_identifier(top))
+        return NULL;
     Module *module =
         from_library || top[0] != '_' || top[1] == '_' ? find_in_library(eval, top) : NULL;
     if (!module && !from_library)

@@ -40,6 +40,14 @@ static bool can_wait(const Module *importer, const Module *module) {
     return strncmp(importer->directory, module->directory, length) != 0;
 }
 
+bool import_can_be_put_off(Eval *eval, const Unit *unit) {
+    if (unit->statement->kind != AST_IMPORT_FROM || strcmp(unit->alias->name, "*") == 0 ||
+        value_is_set(module_peek(eval, unit->module, scope_alias_name(eval, unit->alias))))
+        return false;
+    const Module *source = import_source_of(eval, unit->module, unit->statement);
+    return source && !source->has_started && can_wait(unit->module, source);
+}
+
 static void run_file(Eval *eval, const Module *importer, Module *module) {
     if (module && !can_wait(importer, module))
         top_level_run(eval, module);

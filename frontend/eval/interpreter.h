@@ -115,6 +115,7 @@ typedef struct {
     const struct Unit *unit;         /* the top-level statement that is running */
     const struct Failure *rehearsed; /* why it is being rehearsed; or NULL */
     int64_t rehearsal_start;         /* the steps that were left then */
+    struct Salvage *salvage;         /* set while that statement is being salvaged */
     struct Sights *sights;           /* of the generator that is running ahead; or NULL */
 } Context;
 
@@ -149,6 +150,7 @@ struct Eval {
     Map allowed;         /* by position: the top-level statements that may take long */
     Map absent_results;  /* the strings of missing values that are results of calls */
     Map guesses, doubts; /* see doubt.c */
+    Map failures;        /* by the string of a guess that has outlasted its rehearsal */
     Sizes formatted;     /* the run-time ints that marks in strings stand for */
 
     int forks;

@@ -1,11 +1,14 @@
 /* Values from packages that are absent. They may be passed around, and any real use is an error. */
-#include "frontend/eval/interpreter.h"
+#include "frontend/eval/rehearsal.h"
 
 Value missing_value(Eval *eval, const char *reason) {
     return (Value){.kind = VALUE_MISSING, .string = value_str(eval, reason).string};
 }
 
 void eval_use_missing(Eval *eval, Value missing) {
+    const Failure *failure = map_get(&eval->failures, missing.string);
+    if (failure)
+        failure_throw_at_use(eval, failure);
     eval_unsupported(eval, "%s", missing.string->bytes);
 }
 

@@ -123,6 +123,10 @@ static Version current_version(Eval *eval, const Module *module, const Binding *
         if (binding->units.items[i]->order < limit)
             top_level_run_unit(eval, binding->units.items[i]);
     }
+    for (int i = binding->units.count - 1; i >= 0 && !value_is_set(*value); i--) {
+        if (binding->units.items[i]->is_put_off)
+            top_level_run_unit(eval, binding->units.items[i]);
+    }
     return module->is_lazy && binding->newest > limit ? older_version(binding, limit)
                                                       : (Version){binding->newest, *value};
 }

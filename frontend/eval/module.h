@@ -10,6 +10,7 @@ typedef struct Unit {
     const Ast *statement, *alias;
     int order;
     bool has_started;
+    bool is_put_off;               /* an import that runs when its name is first used */
     const struct Failure *failure; /* of a lazy module's; or NULL */
 } Unit;
 
@@ -81,6 +82,9 @@ Module *import_source_of(Eval *eval, Module *importer, const Ast *statement);
 
 /* As import_find, and runs the files on the way. */
 Module *import_by_name(Eval *eval, const Module *importer, const char *dotted);
+
+/* Whether it takes a name from an installed package that has not had to run so far. */
+bool import_can_be_put_off(Eval *eval, const Unit *unit);
 
 /* For one name of an import statement: runs the user's files that it reaches, or binds it too. */
 void import_run_files(Eval *eval, const Ast *statement, const Ast *alias);

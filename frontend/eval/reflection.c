@@ -14,6 +14,7 @@ static bool is_among(Eval *eval, Value value, Object *cls, Value classes, const 
         }
         return false;
     }
+    missing_refuse_result(eval, classes);
     if (classes.kind == VALUE_MISSING || classes.kind == VALUE_NONE)
         return classes.kind == VALUE_NONE && cls == eval->classes[CLASS_NONE];
     if (classes.kind == VALUE_CLASS && class_is_subclass(cls, classes.object))
@@ -63,6 +64,8 @@ static Value get_attribute(Eval *eval, const Arguments *arguments) {
 
 static Value has_attribute(Eval *eval, const Arguments *arguments) {
     const char *name = arguments_name(eval, arguments);
+    if (!eval_in_library(eval))
+        missing_refuse_result(eval, arguments->items[0]);
     return value_bool(value_is_set(eval_find_attribute(eval, arguments->items[0], name)));
 }
 

@@ -4,7 +4,11 @@
  * statement fails, is taken back, and is rehearsed: evaluated again, with a *guess* in the place of
  * whatever cannot be computed, through both branches where a test is a guess, and with each loop
  * cut down to a fixed point. Every variable, key and object that the rehearsal changes then holds a
- * trap, so that the failure is reported if the model uses it, and otherwise never. */
+ * trap, so that the failure is reported if the model uses it, and otherwise never.
+ *
+ * Often only a part is at fault, as one value in a dict of settings. So the statement is first
+ * *salvaged*: run again, with a guess for each failing expression whose rehearsal changes nothing.
+ */
 #ifndef RNNC_FRONTEND_EVAL_REHEARSAL_H
 #define RNNC_FRONTEND_EVAL_REHEARSAL_H
 
@@ -31,14 +35,31 @@ static inline bool rehearsal_is_too_long(const Eval *eval) {
     return rehearsal_steps(eval) > MOST_STEPS;
 }
 
+/* top_level.c */
+
+/* Takes what has just been caught, and clears all that it has left behind. */
+const Failure *failure_take(Eval *eval, const Ast *statement);
+
+/* salvage.c */
+
+/* Runs `job`, the statement, within `steps`. If that fails, the caller takes its changes back. */
+bool salvage(Eval *eval, int64_t steps, void (*job)(Eval *eval, void *data), void *data);
+Value salvage_expression(Eval *eval, const Ast *node); /* only while eval->now.salvage is set */
+
 /* doubt.c */
 
 _Noreturn void failure_throw(Eval *eval, const Failure *failure);
+
+/* The same, where a value that the failure has left unknown is used. */
+_Noreturn void failure_throw_at_use(Eval *eval, const Failure *failure);
 
 /* A guess is a VALUE_MISSING, which may also know some objects that it could be. */
 Value guess_among(Eval *eval, Values values);
 Values guess_options(Eval *eval, const Value *value); /* of any other value, itself */
 bool guess_is_own(Eval *eval, Value missing);         /* as opposed to an absent package's */
+
+/* The same guess, to outlast the rehearsal: any real use of it reports the failure. */
+Value guess_for_failure(Eval *eval, Value guess, const Failure *failure);
 
 /* Distrusts an object that the rehearsed statement may have changed; or all that it holds, too. */
 void doubt_object(Eval *eval, Value value);

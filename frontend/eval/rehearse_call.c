@@ -10,7 +10,7 @@ typedef struct {
     const char *name; /* as the callee is written */
     Value callee, result;
     Arguments arguments;
-    bool has_arguments; /* false if a guess was starred */
+    bool has_arguments; /* false if a guess was starred: they are then listed in no known place */
 } Call;
 
 static Value advice(Eval *eval, const char *function, const Value *operands, int count) {
@@ -33,8 +33,12 @@ static Value function_of(Value callee) {
     return callee.kind == VALUE_METHOD ? callee.object->contents.items[0] : callee;
 }
 
-/* Calls one of the user's functions with a guess for each parameter that has no default. */
-static void call_blindly(Eval *eval, Value callee) {
+/* Calls one of the user's functions or classes. Each parameter may be its default, or any of
+ * `given`. */
+static void call_blindly(Eval *eval, Value callee, Values given) {
+    if (callee.kind == VALUE_CLASS && given.count > 0)
+        callee = method_new(eval, class_lookup(eval, callee.object, "__init__"),
+                            guess_among(eval, (Values){0}));
     Value bare = function_of(callee);
     const Function *function = bare.kind == VALUE_FUNCTION ? bare.object->as_function : NULL;
     if (!function || function->closure->module->is_library)
@@ -44,24 +48,26 @@ static void call_blindly(Eval *eval, Value callee) {
     Call call = {.callee = callee, .arguments = {guesses, 0, value_dict(eval).object}};
     for (int i = callee.kind == VALUE_METHOD; i < parameters->count; i++) {
         const Ast *parameter = parameters->items[i];
-        Value guess = guess_among(eval, (Values){&function->defaults[i], 1});
+        Value either[] = {function->defaults[i], guess_among(eval, given)};
+        Value guess = guess_among(eval, (Values){either, 2});
         if (parameter->parameter <= AST_POSITIONAL)
             guesses[call.arguments.count++] = guess;
         else if (parameter->parameter == AST_KEYWORD_ONLY)
             table_set(eval, call.arguments.keywords, value_name(eval, parameter->name), guess);
+        else /* what it does with `*args` or `**options` cannot be followed */
+            doubt_deeply(eval, guess);
     }
     rehearse_perhaps(eval, make_call, &call);
 }
 
 static void call_absent(Eval *eval, void *data) {
     const Call *call = data;
-    Value question[] = {value_str(eval, call->callee.string->bytes), value_name(eval, call->name)};
-    bool may_change = eval_truth(eval, advice(eval, "may_change_arguments", question, 2));
+    Value absence = value_str(eval, call->callee.string->bytes);
     Values given = all_arguments(eval, &call->arguments);
     for (int i = 0; i < given.count; i++) {
-        call_blindly(eval, given.items[i]);
-        if (may_change)
-            doubt_deeply(eval, given.items[i]);
+        call_blindly(eval, given.items[i], (Values){0});
+        Value question[] = {absence, value_name(eval, call->name), given.items[i]};
+        doubt_deeply(eval, advice(eval, "open_to_change", question, COUNT_OF(question)));
     }
 }
 
@@ -76,10 +82,27 @@ static void doubt_targets(Eval *eval, void *data) {
     Value first = call->arguments.count > 0 ? call->arguments.items[0] : value_none();
     if (call->callee.kind == VALUE_NATIVE && strcmp(call->name, "exec") == 0)
         doubt_object(eval, value_object(eval->now.frame->module->object));
+    doubt_object(eval, arguments_keyword(eval, &call->arguments, "out"));
     Value question[] = {value_name(eval, call->name), receiver_of(call), first};
     Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
     for (int i = 0; i < targets.count; i++)
         doubt_object(eval, targets.items[i]);
+}
+
+static void call_each(Eval *eval, Values callees) {
+    for (int i = 0; i < callees.count; i++)
+        call_blindly(eval, callees.items[i], (Values){0});
+}
+
+/* These two reach the user's code that the library would have called, given real data. */
+static void call_arguments(Eval *eval, void *data) {
+    const Call *call = data;
+    call_each(eval, all_arguments(eval, &call->arguments));
+}
+
+static void call_layers(Eval *eval, void *data) {
+    const Call *call = data;
+    call_each(eval, value_items(eval, advice(eval, "called_by", &call->callee, 1)));
 }
 
 void rehearse_failed_store(Eval *eval, Value object) {
@@ -87,18 +110,22 @@ void rehearse_failed_store(Eval *eval, Value object) {
     eval_within(eval, 0, doubt_targets, &call);
 }
 
+static bool is_given_guess(Eval *eval, const Call *call, int ignored_at_end) {
+    Values given = all_arguments(eval, &call->arguments);
+    for (int i = 0; i < given.count - ignored_at_end; i++) {
+        if (given.items[i].kind == VALUE_MISSING)
+            return true;
+    }
+    return false;
+}
+
 /* A native takes a guess for an object like any other, and so may give a wrong answer. */
 static bool would_mislead(Eval *eval, const Call *call) {
     Value bare = function_of(call->callee);
     bool is_native = bare.kind == VALUE_NATIVE ||
                      (bare.kind == VALUE_CLASS && bare.object->as_class->is_builtin);
-    Values given = all_arguments(eval, &call->arguments);
     bool only_stores = strcmp(call->name, "setattr") == 0;
-    for (int i = 0; is_native && i < given.count - only_stores; i++) {
-        if (given.items[i].kind == VALUE_MISSING)
-            return true;
-    }
-    return false;
+    return is_native && is_given_guess(eval, call, only_stores);
 }
 
 /* A call that failed may have given its receiver, or a part of what it was called on or with. */
@@ -119,6 +146,7 @@ static Value guess_result(Eval *eval, const Call *call) {
 static void call_option(Eval *eval, void *data) {
     Call *call = data;
     if (call->callee.kind == VALUE_MISSING) {
+        doubt_object(eval, arguments_keyword(eval, &call->arguments, "out"));
         call->result = call->callee;
         eval_within(eval, 0, call_absent, call);
         return;
@@ -128,9 +156,13 @@ static void call_option(Eval *eval, void *data) {
     if (!is_made || strcmp(call->name, "step") == 0)
         eval_within(eval, 0, doubt_targets, call);
     if (!call->has_arguments)
-        call_blindly(eval, call->callee);
-    if (!is_made)
+        call_blindly(eval, call->callee, all_arguments(eval, &call->arguments));
+    if (!is_made || is_given_guess(eval, call, 0))
+        eval_within(eval, 0, call_arguments, call);
+    if (!is_made) {
+        eval_within(eval, 0, call_layers, call);
         call->result = guess_result(eval, call);
+    }
 }
 
 static Value call_options(Eval *eval, Call call) {
@@ -155,11 +187,25 @@ static void take_arguments(Eval *eval, void *data) {
     call->arguments = eval_arguments(eval, call->node->items + 1, call->node->count - 1);
 }
 
+static Arguments loose_arguments(Eval *eval, const Ast *node) {
+    Value *items = ARENA_ARRAY(eval->arena, Value, node->count);
+    for (int i = 1; i < node->count; i++) {
+        const Ast *argument = node->items[i];
+        bool is_spread = argument->kind == AST_STAR || argument->kind == AST_DOUBLE_STAR;
+        bool is_wrapped = is_spread || argument->kind == AST_KEYWORD;
+        Value value = rehearse_expression(eval, is_wrapped ? argument->items[0] : argument);
+        items[i - 1] = is_spread ? rehearse_part(eval, value) : value;
+    }
+    return (Arguments){items, node->count - 1, NULL};
+}
+
 Value rehearse_call(Eval *eval, const Ast *node) {
     const Ast *callee = node->items[0];
     bool is_named = callee->kind == AST_NAME || callee->kind == AST_ATTRIBUTE;
     Call call = {node, is_named ? callee->name : "", .callee = rehearse_expression(eval, callee)};
     call.has_arguments = rehearse_try(eval, take_arguments, &call);
+    if (!call.has_arguments)
+        call.arguments = loose_arguments(eval, node);
     eval->now.frame->node = node;
     return call_options(eval, call);
 }

@@ -75,10 +75,13 @@ static Value member_of_option(Eval *eval, Operation operation) {
         return operation.result;
     if (operation.node->kind == AST_SUBSCRIPT)
         return rehearse_part(eval, operation.left);
-    /* What rnnc's library lacks is like an absent package. */
-    if (operation.left.kind != VALUE_MODULE || !eval->thrown.is_gap)
+    /* What rnnc's library lacks is like an absent package, or is a method whose call fails. */
+    if (operation.left.kind == VALUE_MODULE && eval->thrown.is_gap)
+        return missing_value(eval, attribute_absence(eval, operation.left, operation.node->name));
+    if (operation.left.kind != VALUE_TENSOR && operation.left.kind != VALUE_INSTANCE)
         return anything(eval);
-    return missing_value(eval, attribute_absence(eval, operation.left, operation.node->name));
+    Value method = method_new(eval, value_none(), operation.left);
+    return guess_among(eval, (Values){&method, 1});
 }
 
 /* An attribute or a subscript. */

@@ -38,6 +38,7 @@ static uint64_t hash_object(Eval *eval, Value value) {
 }
 
 uint64_t value_hash(Eval *eval, Value value) {
+    missing_refuse_result(eval, value);
     value = value.kind == VALUE_MISSING ? value : value_known(eval, value);
     switch (value.kind) {
     case VALUE_BOOL:
@@ -136,6 +137,9 @@ Value table_get(Eval *eval, Object *table, Value key) {
     bool is_name = key.kind == VALUE_STR && !key.string->unknown;
     key = is_name ? key : known_key(eval, table, key);
     int at = find(eval, table, key, is_name ? key.string->hash : value_hash(eval, key));
+    /* A name from an absent package may stand for any of the other keys. */
+    if (at < 0 && key.kind == VALUE_MISSING && table->contents.count > 0 && !eval_in_library(eval))
+        eval_use_missing(eval, key);
     Value item = at < 0 ? value_unset() : readable(eval, table->contents.items[at]);
     if (eval->now.sights)
         ahead_see_item(eval, table, key, item);

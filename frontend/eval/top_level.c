@@ -29,17 +29,18 @@ static void run_statement(Eval *eval, void *data) {
         eval_statement(eval, unit->statement);
 }
 
+/* An import is put off only when it is first reached. */
 static void run_files(Eval *eval, void *data) {
-    const Unit *unit = data;
+    Unit *unit = data;
     import_run_files(eval, unit->statement, unit->alias);
+    unit->is_put_off = !unit->is_put_off && import_can_be_put_off(eval, unit);
 }
 
-/* Takes the failure that has just been caught, and clears all that it has left behind. */
-static const Failure *take_failure(Eval *eval, const Unit *unit) {
+const Failure *failure_take(Eval *eval, const Ast *statement) {
     Thrown thrown = eval->thrown;
     if (eval->is_exhausted)
         eval_throw(eval, thrown);
-    Failure failure = {unit->statement, thrown, eval->syntax.diag->message};
+    Failure failure = {statement, thrown, eval->syntax.diag->message};
     eval->syntax.diag->message = NULL;
     eval->module->sizes.overflowed = false;
     failure.thrown.message = thrown_message(eval, &thrown);
@@ -47,7 +48,7 @@ static const Failure *take_failure(Eval *eval, const Unit *unit) {
     if (thrown.kind == THROW_EXCEPTION)
         failure.thrown.kind = THROW_UNSUPPORTED;
     if (thrown.kind == THROW_OVERRUN && !thrown.overrun)
-        failure.thrown.overrun = &unit->statement->where;
+        failure.thrown.overrun = &statement->where;
     return arena_copy(eval->arena, &failure, sizeof failure);
 }
 
@@ -77,6 +78,19 @@ static void rehearse(Eval *eval, const Unit *unit, const Failure *failure) {
     scope_each_binding(eval, node, blame_name, &(Blame){eval, unit->module, failure});
 }
 
+static bool is_salvaged(Eval *eval, const Unit *unit, const Failure *failure) {
+    if (unit->alias || failure->thrown.kind != THROW_UNSUPPORTED)
+        return false;
+    Checkpoint start = heap_checkpoint(eval);
+    if (salvage(eval, allowance(eval, unit), run_statement, (void *)unit)) {
+        heap_commit(eval, start);
+        return true;
+    }
+    failure_take(eval, unit->statement);
+    heap_rollback(eval, start);
+    return false;
+}
+
 static void run_or_rehearse(Eval *eval, const Unit *unit) {
     const struct Watched *watched = eval->watched;
     Checkpoint start = heap_checkpoint(eval);
@@ -84,10 +98,13 @@ static void run_or_rehearse(Eval *eval, const Unit *unit) {
         heap_commit(eval, start);
         return;
     }
-    const Failure *failure = take_failure(eval, unit);
+    const Failure *failure = failure_take(eval, unit->statement);
     heap_rollback(eval, start);
-    rehearse(eval, unit, failure);
     eval->watched = watched;
+    if (!is_salvaged(eval, unit, failure)) {
+        rehearse(eval, unit, failure);
+        eval->watched = watched;
+    }
 }
 
 static void run_unit(Eval *eval, void *data) {
@@ -99,14 +116,14 @@ static void run_unit(Eval *eval, void *data) {
     /* The files go first, since one that imports this module back may need the name. If one cannot
      * be read, binding the name fails in the same way. */
     if (unit->alias && !unit->module->is_lazy && !eval_protect(eval, run_files, unit))
-        take_failure(eval, unit);
-    if (unit->has_started)
+        failure_take(eval, unit->statement);
+    if (unit->has_started || unit->is_put_off)
         return;
     unit->has_started = true;
     if (!unit->module->is_lazy)
         run_or_rehearse(eval, unit);
     else if (!eval_protect(eval, run_statement, unit))
-        unit->failure = take_failure(eval, unit);
+        unit->failure = failure_take(eval, unit->statement);
 }
 
 void top_level_run_unit(Eval *eval, Unit *unit) {

@@ -4,18 +4,27 @@ from typing import Any
 
 from _evaluator import Globals, is_symbol
 from torch._random import default_generator
+from torch.nn import Module
 
 random_state = default_generator._key
 
-# Packages that rnnc lacks in whole or in part, and that leave their arguments as they are.
-_READERS = """
-    albumentations aim clearml comet_ml csv cv2 datasets datetime dill gc glob graphviz h5py hashlib
-    imageio io joblib json librosa loguru matplotlib mlflow neptune nltk numpy omegaconf os pandas
-    pathlib pickle PIL plotly pprint ptflops pylab re rich scipy seaborn shutil sklearn soundfile
-    statistics statsmodels subprocess sys tabulate tensorboard tensorboardX textwrap thop time toml
-    tomllib torch torchaudio torchinfo torchmetrics torchsummary torchtext torchvision torchviz tqdm
-    visdom wandb yaml
+# Packages for data, plots, logs and tests. They count as absent even where they are installed,
+# since they take long to run and no model is made of them.
+_BYSTANDERS = """
+    aim albumentations clearml comet_ml cv2 datasets dill graphviz h5py hypothesis imageio IPython
+    joblib librosa loguru matplotlib mlflow neptune nltk onnx onnxruntime pandas parameterized PIL
+    plotly ptflops pylab pytest rich safetensors scipy seaborn sklearn soundfile statsmodels
+    tabulate tensorboard tensorboardX thop torchinfo torchmetrics torchsummary torchviz visdom wandb
 """.split()
+# Other packages that rnnc lacks in whole or in part, and that change no argument either.
+_READERS = """
+    absl cProfile csv datetime doctest gc glob hashlib io json logging numpy omegaconf os pathlib
+    pickle pprint re shutil statistics subprocess sys textwrap time timeit toml tomllib torch
+    torchaudio torchtext torchvision tqdm unittest yaml
+""".split()
+# These change the weights of a model, and nothing else.
+_TRAINERS = ("lightning", "pytorch_lightning")
+_LOADERS = ("load_model",)
 _WRITERS = ("torch.nn.utils", "torch.ao", "torch.quantization", "numpy.random", "numpy.fill")
 _WRITERS_OF_NUMPY = ("copyto", "place", "put", "put_along_axis", "putmask")
 
@@ -24,16 +33,37 @@ _CONTAINER_CHANGES = """
     intersection_update move_to_end pop popitem popleft remove reverse rotate setdefault sort update
 """.split()
 _WEIGHT_CHANGES = ("bfloat16", "double", "float", "half", "load_state_dict", "to", "type")
-_CHANGING_FUNCTIONS = ("delattr", "next", "setattr", "setitem", "shuffle")
+_CHANGING_FUNCTIONS = "delattr insort insort_left insort_right next setattr setitem shuffle".split()
 
 
-def may_change_arguments(absence: str, name: str) -> bool:
-    """For a call of `name`, which is absent for a reason that quotes its module first."""
+def is_bystander(package: str) -> bool:
+    return package in _BYSTANDERS
+
+
+def _weights(module: Any) -> list[Any]:
+    return list(module.state_dict(keep_vars=True).values())
+
+
+def open_to_change(absence: str, name: str, argument: Any) -> Any:
+    """What may change, with all that it holds, if `argument` is given to `name`, which is absent
+    for a reason that quotes its module first."""
     module = absence.partition("'")[2].partition("'")[0]
+    package = module.partition(".")[0]
     is_in_place = name.endswith("_") and not name.endswith("__")
     if is_in_place or module.startswith(_WRITERS) or name in _WRITERS_OF_NUMPY:
-        return True
-    return module.partition(".")[0] not in _READERS
+        return argument
+    if (package in _TRAINERS or name in _LOADERS) and isinstance(argument, Module):
+        return _weights(argument)
+    return None if package in _READERS or is_bystander(package) else argument
+
+
+def called_by(callee: Any) -> list[Any]:
+    """The functions that a call of a layer may reach."""
+    found = []
+    for layer in callee.modules() if isinstance(callee, Module) else ():
+        found += [*layer._forward_pre_hooks.values(), *layer._forward_hooks.values()]
+        found.append(getattr(layer, "forward", None))
+    return found
 
 
 def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
@@ -45,8 +75,8 @@ def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
         return [first] if name.endswith("_") or name in _CHANGING_FUNCTIONS else []
     if name == "step" and hasattr(receiver, "param_groups"):
         return [each for group in receiver.param_groups for each in group["params"]]
-    if name in _WEIGHT_CHANGES and hasattr(type(receiver), "state_dict"):
-        return list(receiver.state_dict(keep_vars=True).values())
+    if name in _WEIGHT_CHANGES and isinstance(receiver, Module):
+        return _weights(receiver)
     changes = name in _CONTAINER_CHANGES or name.startswith(("add_", "register_", "set_"))
     return [receiver] if changes or name.endswith("_") else []
 

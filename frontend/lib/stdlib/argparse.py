@@ -27,6 +27,13 @@ def _destination(flags: tuple[str, ...]) -> str:
     return (long_flags or flags)[0].lstrip("-").replace("-", "_")
 
 
+class _Subcommands:
+    """None of them is chosen, so their options never appear."""
+
+    def add_parser(self, name: str, **options: Any) -> "ArgumentParser":
+        return ArgumentParser(**options)
+
+
 class ArgumentParser:
     def __init__(
         self, *texts: str, parents: tuple = (), argument_default: Any = None, **presentation: Any
@@ -54,6 +61,11 @@ class ArgumentParser:
         return self
 
     add_mutually_exclusive_group = add_argument_group
+
+    def add_subparsers(self, *, dest: str | None = None, **presentation: Any) -> _Subcommands:
+        if dest is not None:
+            self._defaults.setdefault(dest, None)
+        return _Subcommands()
 
     def set_defaults(self, **defaults: Any) -> None:
         self._defaults.update(defaults)

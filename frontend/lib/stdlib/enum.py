@@ -12,7 +12,7 @@ def _is_member(name: str, value: object) -> bool:
     return not is_reserved and not hasattr(type(value), "__get__")
 
 
-def _new_member(cls: Any, name: str, value: Any) -> Any:
+def _new_member(cls: Any, name: str | None, value: Any) -> Any:
     arguments = value if isinstance(value, tuple) else (value,)
     member = cls.__new__(cls) if cls.__new__ is object.__new__ else cls.__new__(cls, *arguments)
     member._name_ = name
@@ -32,9 +32,12 @@ class EnumMeta(type):
         cls: Any = super().__new__(mcs, name, bases, rest)
         cls.__members__ = {}
         for key, value in values.items():
+            known = list(cls.__members__.values())
             if isinstance(value, auto):
-                value = cls._generate_next_value_(key, 1, len(cls), [each.value for each in cls])
-            same = [member for member in cls if member.value == value]
+                value = cls._generate_next_value_(
+                    key, 1, len(known), [each.value for each in known]
+                )
+            same = [member for member in known if member.value == value]
             cls.__members__[key] = same[0] if same else _new_member(cls, key, value)
             setattr(cls, key, cls.__members__[key])
         return cls
@@ -45,7 +48,7 @@ class EnumMeta(type):
             if not isinstance(names, dict):
                 names = dict([(name, auto()) if isinstance(name, str) else name for name in names])
             return EnumMeta(value, (cls,), names)
-        for member in cls:
+        for member in cls.__members__.values():
             if member is value or member.value == value:
                 return member
         member = cls._missing_(value)
@@ -54,7 +57,10 @@ class EnumMeta(type):
         return member
 
     def __iter__(cls) -> Iterator:
-        return iter([member for name, member in cls.__members__.items() if member.name == name])
+        members = [member for name, member in cls.__members__.items() if member.name == name]
+        if hasattr(cls, "_combinations_"):
+            members = [member for member in members if member.value.bit_count() == 1]
+        return iter(members)
 
     def __reversed__(cls) -> Iterator:
         return reversed(list(iter(cls)))
@@ -119,7 +125,65 @@ class StrEnum(str, ReprEnum):
         return name.lower()
 
 
+class Flag(Enum):
+    _combinations_: dict[int, Any]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._combinations_ = {}
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> int:
+        return 1 << max(last_values).bit_length() if last_values else start
+
+    @classmethod
+    def _missing_(cls: Any, value: Any) -> Any:
+        if value not in cls._combinations_:
+            parts = [member for member in cls if member.value & value]
+            if sum([member.value for member in parts]) != value:
+                return None
+            name = "|".join([member.name for member in parts]) or None
+            cls._combinations_[value] = _new_member(cls, name, value)
+        return cls._combinations_[value]
+
+    def __or__(self: Any, other: Any) -> Any:
+        return type(self)(self.value | _bits(self, other))
+
+    def __and__(self: Any, other: Any) -> Any:
+        return type(self)(self.value & _bits(self, other))
+
+    def __xor__(self: Any, other: Any) -> Any:
+        return type(self)(self.value ^ _bits(self, other))
+
+    def __invert__(self: Any) -> Any:
+        return type(self)(sum([each.value for each in type(self) if each not in self]))
+
+    def __contains__(self, other: Any) -> bool:
+        return other.value & self.value == other.value
+
+    def __iter__(self: Any) -> Iterator:
+        return iter([member for member in type(self) if member in self])
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def __bool__(self) -> bool:
+        return self.value != 0
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.name else f"<{type(self).__name__}: 0>"
+
+    def __str__(self) -> str:
+        return super().__str__() if self.name else f"{type(self).__name__}(0)"
+
+
+def _bits(flag: Flag, other: object) -> int:
+    if not isinstance(other, type(flag)):
+        raise TypeError(f"{other!r} is not a {type(flag).__name__}")
+    return other.value
+
+
 def unique(cls: Any) -> Any:
-    if len(cls) != len(cls.__members__):
+    if any([member.name != name for name, member in cls.__members__.items()]):
         raise ValueError(f"duplicate values found in {cls.__name__}")
     return cls

@@ -7,6 +7,7 @@ This file only gathers names. Each is loaded when a model first uses it, and eac
 from . import (
     _C,
     _VF,
+    accelerator,
     amp,
     autograd,
     backends,
@@ -135,6 +136,7 @@ from ._dtype import (
     int32,
     int64,
     set_default_dtype,
+    set_default_tensor_type,
     uint8,
 )
 from ._dtype import (

@@ -73,6 +73,10 @@ def set_default_dtype(d: dtype) -> None:
     _Default.floating = d
 
 
+def set_default_tensor_type(t: Any) -> None:
+    set_default_dtype(as_dtype(t))
+
+
 def as_dtype(kind: Any, default: dtype | None = None) -> dtype:
     """From a dtype, a Python type, a tensor class or its name. None gives the default."""
     if isinstance(kind, dtype):

@@ -2,7 +2,20 @@
 
 from os import path
 
-environ: dict[str, str] = {}
+
+class _Unset(KeyError, NotImplementedError):
+    """To the model a KeyError, and to the evaluator something that rnnc lacks."""
+
+    def __str__(self) -> str:
+        return f"a model's source sees an empty environment, without {self.args[0]}"
+
+
+class _Environment(dict[str, str]):
+    def __missing__(self, key: str) -> str:
+        raise _Unset(key)
+
+
+environ = _Environment()
 linesep = "\n"
 name = "posix"
 curdir, pardir = ".", ".."
