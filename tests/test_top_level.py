@@ -248,6 +248,17 @@ def test_an_installed_package_runs_once_a_name_from_it_is_used(compile_with):
     compile_with(f"{text}\nN = 4\nimport seaborn\nseaborn.set()", expecting(uses, "(0, 4, 3, 1)"))
 
 
+def test_a_trained_model_takes_its_weights_from_the_file(harness):
+    source = """
+        model = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Dropout())
+        adam = torch.optim.Adam(model.parameters())
+        for batch in list(torch.randn(30, 8, 3)):
+            model(batch).square().mean().backward()
+            adam.step()
+    """
+    harness.check("model", "f32[B,3]", source, sizes=[{"B": 2}], engines=["vm"])
+
+
 def test_the_default_tensor_type_holds_for_the_model(compile_with):
     text = "import torch\ntorch.set_default_tensor_type('torch.DoubleTensor')"
     compile_with(text, expecting("torch.ones(1).dtype", "torch.float64"))
