@@ -79,6 +79,7 @@ def test_writes_that_no_layout_could_change(harness):
     [
         ("shares(x.mT * 2, Tensor.contiguous)", "may share its memory"),
         ("follows(x.mT.clone(), torch.flatten)", "may share its memory"),
+        ("shares(x.transpose(0, 1)[..., [0, 2]], Tensor.contiguous)", "may share its memory"),
         ("shares(torch.zeros_like(x.mT).double(), torch.flatten)", "may share its memory"),
         ("shares(torch.fft.rfft(x), torch.view_as_real).abs()", "may share its memory"),
         ("follows(torch.fft.rfft(x), torch.view_as_real)", "may share its memory"),

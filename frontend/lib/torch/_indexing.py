@@ -171,7 +171,7 @@ def overwrite(name: str, x: Tensor, value: Any) -> None:
 
 def read(x: Tensor, index: Any) -> Tensor:
     view, tensors = _split(x, index)
-    return _Selection(view, tensors).read() if tensors else view
+    return _prim.lay_out_like(_Selection(view, tensors).read(), view) if tensors else view
 
 
 def write(x: Tensor, index: Any, value: Any, mode: int = ASSIGN) -> None:
