@@ -114,7 +114,7 @@ struct Object {
         bool holds_attributes; /* of a dict */
         bool is_column;        /* of a storage: it has the items of a run as its rows */
     };
-    bool holds_doubts;   /* of a dict: a rehearsal has left traps among its items */
+    bool holds_doubts;   /* of a dict: it may have traps or VALUE_MAYBE among its items */
     int64_t identity;    /* the same in every run, and of a magnitude that tells the object's age */
     int64_t born, saved; /* epochs of the journal */
     const struct Trap *read_only; /* sprung by any change; or NULL */

@@ -96,6 +96,68 @@ def test_an_optimiser_leaves_alone_what_a_call_did_not_use(harness):
     harness.check("Net()", "f32[T,3]", source, sizes=sizes, calls=6, engines=["so", "vm"])
 
 
+EXPERTS = """
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([nn.Linear(3, 3) for _ in range(2)])
+        self.optimiser = torch.optim.SGD(self.parameters(), 0.1, 0.9, weight_decay=0.1)
+
+    def forward(self, x):
+        h = self.layers[0](x[0])
+        for frame in x[1:]:
+            h = self.layers[1](h + frame).tanh()
+        self.zero_grad({})
+        h.square().mean().backward()
+        {}
+        return list(self.parameters())
+"""
+
+
+@pytest.mark.parametrize(
+    ("set_to_none", "update"),
+    [
+        (True, "for p in self.parameters(): p.data *= 1 if p.grad is None else 0.5"),
+        (True, "for p in [p for p in self.parameters() if p.grad is not None]: p.data -= p.grad"),
+        (False, "self.optimiser.step()"),
+    ],
+)
+def test_the_grad_of_what_a_call_did_not_use_is_none(harness, set_to_none, update):
+    source, sizes = EXPERTS.format(set_to_none, update), [{"T": 1}, {"T": 3}]
+    harness.check("Net()", "f32[T,3]", source, sizes=sizes, calls=2, engines=["vm"])
+
+
+def test_a_result_cannot_be_a_grad_that_is_none_in_one_call(harness):
+    source = EXPERTS.format(True, "return [p.grad for p in self.parameters()]")
+    harness.check("Net()", "f32[T,3]", source, sizes=[{"T": 3}], engines=["vm"])
+    options = {"source": source, "sizes": {"T": 1}, "engines": ["vm"]}
+    harness.check_error("Net()", "x=f32[T,3]", "None in this call", **options)
+
+
+def test_a_listed_leaf_keeps_its_grad_or_is_refused(harness):
+    source = """
+    def chosen(x):
+        a, b = x[0].clone().requires_grad_(), x[1].clone().requires_grad_()
+        leaves = [a]
+        if x.sum() > 0:
+            leaves.append(b)
+        (a * b).sum().backward()
+        return torch.stack([x[0] if leaf.grad is None else leaf.grad for leaf in leaves])
+
+    def each(x):
+        leaves = []
+        for frame in x:
+            leaf = frame.clone().requires_grad_()
+            leaf.square().sum().backward()
+            leaves.append(leaf)
+        return torch.stack([x[0] if leaf.grad is None else leaf.grad for leaf in leaves])
+    """
+    harness.check(
+        "lambda x: (chosen(x), chosen(-x))", "f32[T,3]", source, sizes=[{"T": 3}], engines=["vm"]
+    )
+    harness.check_error("each", "f32[T,3]", "which tensor this is", source=source)
+
+
 def test_what_is_a_leaf(harness):
     source = """
     def f(x):

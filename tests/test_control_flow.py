@@ -89,3 +89,25 @@ def test_fixed_lengths_join_into_a_run_time_length(harness, leave):
     model = harness.check("f", "f32[3,B,2]", source, engines=["vm"])
     text = rnnc("compile", *model.arguments, "--emit", "ir", "-O0").stdout
     assert text.count("sigmoid") == 12
+
+
+@pytest.mark.parametrize(
+    ("empty", "full", "items"),
+    [
+        ("[None, None]", "[h, c]", "state"),
+        ("(None, None)", "(h, c)", "state"),
+        ("{'h': None, 'c': None}", "{'h': h, 'c': c}", "state['h'], state['c']"),
+    ],
+)
+def test_items_that_go_back_to_none(harness, empty, full, items):
+    source = f"""
+    def f(x):
+        state, outputs = {empty}, []
+        for frame in x:
+            h, c = {items}
+            h, c = (frame, frame) if h is None else (h + frame, c * frame)
+            outputs.append(h + c)
+            state = {empty} if frame.sum() > 0 else {full}
+        return torch.stack(outputs)
+    """
+    harness.check("f", "f32[T,3]", source, sizes=[{"T": 12}], engines=["vm"])

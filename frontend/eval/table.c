@@ -121,12 +121,19 @@ static Value readable(Eval *eval, Value item) {
     return item.kind == VALUE_CHOICE ? flow_choose(eval, item.choice) : item;
 }
 
+/* What a fork tells of an item goes into a copy, so that its sides still agree on the table. */
 static const Contents *read_all(Eval *eval, Object *table) {
     const Contents *contents = heap_read(eval, table);
+    Contents *copy = NULL;
     for (int i = 0; (table->holds_attributes || table->holds_doubts) && i < contents->count; i++) {
         Value item = readable(eval, contents->items[i]);
-        if (!value_same(item, contents->items[i]))
-            heap_save(eval, table)->items[i] = item;
+        if (value_same(item, contents->items[i]))
+            continue;
+        if (!copy) {
+            Contents own = contents_copy(eval, contents);
+            contents = copy = arena_copy(eval->arena, &own, sizeof own);
+        }
+        copy->items[i] = item;
     }
     if (eval->now.sights)
         ahead_see_whole(eval, table);

@@ -214,8 +214,8 @@ static Value build_tensor(Eval *eval, const Pattern *pattern, Supply *supply) {
         return (Value){.kind = VALUE_IR, .ir = tensor_read(eval, tensor)};
     pattern_link(eval, tensor_view(eval, tensor)->storage, pattern->sources, supply->trap);
     pattern_link(eval, tensor.object, pattern->sources, supply->trap);
-    for (int i = 0; supply->trap && i < pattern->sources->count; i++)
-        watch_join(eval, tensor, pattern->sources->items[i].object, supply->trap);
+    if (pattern->lost_grad)
+        watch_lose_grad(eval, tensor, supply->trap ? *supply->trap : *pattern->lost_grad);
     layout_mark(eval, tensor, pattern->strides);
     return pattern->value_kind == VALUE_VIEW ? tensor.object->contents.payload : tensor;
 }
@@ -253,9 +253,15 @@ static Contents build_contents(Eval *eval, const Pattern *pattern, Supply *suppl
     return contents;
 }
 
+static void note_doubts(Object *object) {
+    for (int i = 0; object->kind == VALUE_DICT && i < object->contents.count; i++)
+        object->holds_doubts |= object->contents.items[i].kind == VALUE_MAYBE;
+}
+
 static Value build_object(Eval *eval, const Pattern *pattern, Supply *supply) {
     Object *object = heap_new(eval, pattern->value.kind, pattern->value.object->cls);
     object->contents = build_contents(eval, pattern, supply);
+    note_doubts(object);
     if (pattern->kind == PATTERN_OBJECT && pattern->count > pattern->layout->count + 1) {
         object->attributes =
             pattern_build(eval, pattern->children[pattern->count - 1], supply).object;
@@ -305,6 +311,7 @@ void roots_build(Eval *eval, const Roots *roots, Supply *supply) {
             heap_save(eval, roots->items[i].object)->payload = contents.payload;
         else
             watch_replace_contents(eval, roots->items[i].object, contents);
+        note_doubts(roots->items[i].object);
     }
 }
 

@@ -53,7 +53,8 @@ typedef struct Pattern {
     DType dtype;
     int rank;
     const Extent *axes;
-    Layout strides; /* the most doubtful among the tensors that it has covered */
+    Layout strides;        /* the most doubtful among the tensors that it has covered */
+    const Trap *lost_grad; /* if one of the tensors may have a `grad`; or NULL */
     const View *window;
     const struct Pattern **children;
     int count;

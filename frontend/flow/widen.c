@@ -65,7 +65,7 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
-/* Whether an attribute is None on some paths, where they cannot be kept apart. */
+/* Whether an attribute or an item is None on some paths, where they cannot be kept apart. */
 static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
     if (join->in_items || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
         return false;
@@ -91,7 +91,7 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
         pattern->kind == PATTERN_SAME && !value_same(pattern->value, value) &&
         choice_admits(pattern->value) && choice_admits(value))
         return choice_widen(join, pattern, value);
-    if (is_named && object->kind == VALUE_DICT && may_be_none(join, pattern, value))
+    if (is_item && object->kind == VALUE_DICT && may_be_none(join, pattern, value))
         return pattern_widen_maybe(join, pattern, value, value_none());
     /* Between calls, no variable is taken for dead. */
     return object->kind == VALUE_FRAME && is_item && (join->condition || join->index)
@@ -99,12 +99,24 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
                : pattern_widen(join, pattern, value);
 }
 
+/* A tuple or a list can have such an item only as one of run-time length can. */
+static bool has_item_that_may_be_none(const Join *join, const Pattern *pattern,
+                                      const Contents *contents) {
+    for (int i = 0; i < contents->count; i++) {
+        if (may_be_none(join, pattern->children[i], contents->items[i]))
+            return true;
+    }
+    return false;
+}
+
 const Pattern *pattern_widen_contents(Join *join, const Pattern *pattern, Value value) {
     Object *object = value.object;
     const Contents *contents = heap_contents(join->side, object);
     bool fits = pattern->kind == PATTERN_OBJECT && contents->count == pattern->layout->count &&
                 same_keys(contents, pattern->layout);
-    if (value_is_sequence(value) && (!fits || contents_have_runs(contents)) &&
+    if (value_is_sequence(value) &&
+        (!fits || contents_have_runs(contents) ||
+         has_item_that_may_be_none(join, pattern, contents)) &&
         (object->cls->as_class->is_builtin || value_same(pattern->value, value)))
         return items_widen(join, pattern, contents);
     if (!fits || (value_is_sequence(value) && contents_have_runs(contents)))
@@ -136,7 +148,9 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
         return pattern_conflict(join, pattern, value);
     Extent axes[MAX_RANK];
     Layout strides = pattern_layout_in(join, join->side, value);
-    bool changed = strides > pattern->strides;
+    const Trap *lost_grad =
+        pattern->lost_grad ? pattern->lost_grad : pattern_lost_grad(join, join->side, value);
+    bool changed = strides > pattern->strides || lost_grad != pattern->lost_grad;
     for (int k = 0; k < type.rank; k++) {
         axes[k] = pattern->axes[k];
         if (!extent_widen(join, &axes[k], type.shape[k], ROLE_AXIS))
@@ -147,6 +161,7 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
         return pattern;
     Pattern *widened = pattern_copy(join, pattern);
     widened->strides = strides > pattern->strides ? strides : pattern->strides;
+    widened->lost_grad = lost_grad;
     widened->axes = arena_copy(join->eval->arena, axes, (size_t)type.rank * sizeof(Extent));
     return widened;
 }

@@ -32,8 +32,10 @@ void watch_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *writte
 /* Gives an object the contents that a join has built. For a leaf, that makes a new version. */
 void watch_replace_contents(Eval *eval, Object *object, Contents contents);
 
-/* `tensor` may be `source` at run time. If that keeps a gradient, the tensor's is not known. */
-void watch_join(Eval *eval, Value tensor, const Object *source, const struct Trap *trap);
+/* A join builds a new tensor. If it stands for one that may have a `grad`, reading its own must
+ * spring a trap. */
+bool watch_may_have_grad(Eval *eval, const Contents *attributes);
+void watch_lose_grad(Eval *eval, Value tensor, struct Trap trap);
 
 bool watch_has_asked(const Eval *eval, Value tensor);
 bool watch_is_in_scope(Eval *eval, const Watched *entry);

@@ -79,6 +79,14 @@ static bool is_carried_on_the_way(const Reach *reach, const IrNode *loop, int in
            map_get(&reach->active, loop->results.items[index]);
 }
 
+/* Whether a carried value depends on the tensor at first, and each step keeps it so. */
+static bool stays_reached(const Reach *reach, const IrNode *loop, int index) {
+    Size one = eval_size(reach->eval, 1);
+    Size yielded = flag_of(reach, ir_operand(loop->blocks[0]->last, index));
+    return flag_of(reach, ir_operand(loop, index)) == one &&
+           size_substitute(yielded, flag_of(reach, ir_carried(loop, index)), one) == one;
+}
+
 static void follow_loop(Reach *reach, IrNode *loop) {
     int count = loop->results.count;
     IrBuilder builder = ir_builder_before(loop);
@@ -94,7 +102,10 @@ static void follow_loop(Reach *reach, IrNode *loop) {
         if (!is_carried_on_the_way(reach, loop, i))
             continue;
         yield_flag(reach, loop->blocks[0], i);
-        set_flag(reach, loop->results.items[i], loop->results.items[next++]->symbol);
+        set_flag(reach, loop->results.items[i],
+                 stays_reached(reach, loop, i) ? eval_size(reach->eval, 1)
+                                               : loop->results.items[next]->symbol);
+        next++;
     }
 }
 

@@ -135,19 +135,23 @@ bool watch_has_asked(const Eval *eval, Value tensor) {
     return entry != NULL;
 }
 
-void watch_join(Eval *eval, Value tensor, const Object *source, const Trap *trap) {
-    const Contents *attributes = source->attributes ? &source->attributes->contents : NULL;
-    for (int i = 0; attributes && i < attributes->count; i++) {
-        if (!value_same(attributes->keys[i], value_name(eval, "_keeps_grad")) ||
-            !value_same(attributes->items[i], value_bool(true)))
-            continue;
-        Trap refusal = *trap;
-        refusal.problem =
-            "only the run time knows which tensor this is, and so what its `grad` is; "
-            "call requires_grad_() in the step that uses it, or use autograd.grad";
-        table_set(eval, object_attributes(eval, tensor.object), value_name(eval, "grad"),
-                  (Value){.kind = VALUE_TRAP, .trap = flow_trap(eval, refusal)});
+bool watch_may_have_grad(Eval *eval, const Contents *attributes) {
+    for (int i = 0; i < attributes->count; i++) {
+        Value item = attributes->items[i];
+        if (value_same(attributes->keys[i], value_name(eval, "_keeps_grad")) &&
+            value_same(item, value_bool(true)))
+            return true;
+        if (value_same(attributes->keys[i], value_name(eval, "grad")) && item.kind != VALUE_NONE)
+            return true;
     }
+    return false;
+}
+
+void watch_lose_grad(Eval *eval, Value tensor, Trap trap) {
+    trap.problem = "only the run time knows which tensor this is, and so what its `grad` is; "
+                   "read that in the step that calls requires_grad_(), or use autograd.grad";
+    table_set(eval, object_attributes(eval, tensor.object), value_name(eval, "grad"),
+              (Value){.kind = VALUE_TRAP, .trap = flow_trap(eval, trap)});
 }
 
 bool watch_has_own_value(Eval *eval, Value tensor) {

@@ -97,12 +97,13 @@ def backward(
         for x, gradient, is_reached in zip(leaves, gradients, _prim.reaches(output, leaves)):
             if gradient is None:
                 continue
-            if x.grad is None:
+            total = x._stored_grad
+            if total is None:
                 x.grad = gradient
             else:
                 is_reached |= x._has_grad
                 x.grad = (
-                    x.grad + gradient if create_graph or x._is_retained else x.grad.add_(gradient)
+                    total + gradient if create_graph or x._is_retained else total.add_(gradient)
                 )
             x._has_grad = is_reached
 
@@ -122,13 +123,23 @@ def _refuse_hook(name: str) -> Any:
 class Differentiable:
     """The base class of Tensor."""
 
-    _has_grad = False  # false where `grad` holds zeros only because a branch was not taken
+    _has_grad = False  # false where zeros are stored only because a branch was not taken
     _keeps_grad = False  # whether `backward` fills `grad`
     _is_retained = False
 
     @property
-    def grad(self) -> Any:
+    def _stored_grad(self) -> Any:
+        """As `grad`, but with zeros for a None that only the run time knows of."""
         return vars(self).get("grad")
+
+    @property
+    def grad(self) -> Any:
+        stored = self._stored_grad
+        if stored is None or _prim.tries(not self._has_grad):
+            return None
+        if not self._has_grad:
+            raise RuntimeError("this grad is None in this call, since its tensor was not used")
+        return stored
 
     @grad.setter
     def grad(self, gradient: Any) -> None:
@@ -138,6 +149,14 @@ class Differentiable:
     @grad.deleter
     def grad(self) -> None:
         self.grad = None
+
+    def _reset_grad(self, set_to_none: bool) -> None:
+        if self._stored_grad is None:
+            return
+        if set_to_none:
+            self.grad = None
+        else:
+            self._stored_grad.detach().zero_()
 
     @property
     def requires_grad(self: Any) -> bool:

@@ -39,10 +39,7 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         for group in self.param_groups:
             for parameter in group["params"]:
-                if set_to_none and parameter.grad is not None:
-                    parameter.grad = None
-                elif parameter.grad is not None:
-                    parameter.grad.detach().zero_()
+                parameter._reset_grad(set_to_none)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         with torch.enable_grad():
@@ -50,8 +47,9 @@ class Optimizer:
         with torch.no_grad():
             for group in self.param_groups:
                 for parameter in group["params"]:
-                    if parameter.grad is not None and parameter._has_grad:
-                        gradient = -parameter.grad if group["maximize"] else parameter.grad
+                    gradient = parameter._stored_grad
+                    if gradient is not None and parameter._has_grad:
+                        gradient = -gradient if group["maximize"] else gradient
                         self._update(parameter, gradient, self.state[parameter], group)
         return loss
 

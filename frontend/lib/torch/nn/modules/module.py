@@ -415,10 +415,7 @@ class Module:
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         for parameter in self.parameters():
-            if parameter.grad is not None and set_to_none:
-                parameter.grad = None
-            elif parameter.grad is not None:
-                parameter.grad.detach().zero_()
+            parameter._reset_grad(set_to_none)
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
         dtype = _dtype.requested_dtype(args, kwargs)

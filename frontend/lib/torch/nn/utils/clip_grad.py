@@ -7,7 +7,7 @@ import torch
 
 def _gradients(parameters: Any) -> list[Any]:
     parameters = [parameters] if torch.is_tensor(parameters) else parameters
-    return [parameter.grad for parameter in parameters if parameter.grad is not None]
+    return [x._stored_grad for x in parameters if x._stored_grad is not None]
 
 
 @torch.no_grad()
