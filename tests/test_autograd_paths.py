@@ -127,6 +127,26 @@ def test_the_grad_of_what_a_call_did_not_use_is_none(harness, set_to_none, updat
     harness.check("Net()", "f32[T,3]", source, sizes=sizes, calls=2, engines=["vm"])
 
 
+def test_many_parameters_that_one_loop_uses(harness):
+    source = """
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.start = nn.Linear(3, 3)
+            self.layers = nn.Sequential(*[nn.Linear(3, 3) for _ in range(8)])
+
+        def forward(self, x):
+            h = self.start(x[0])
+            for frame in x[1:]:
+                h = self.layers(h + frame).tanh()
+            self.zero_grad()
+            h.sum().backward()
+            used = [p for p in self.parameters() if p.grad is not None]
+            return torch.cat([p.grad.flatten() for p in used])
+    """
+    harness.check("Net()", "f32[T,3]", source, sizes=[{"T": 1}, {"T": 3}], engines=["vm"])
+
+
 def test_a_result_cannot_be_a_grad_that_is_none_in_one_call(harness):
     source = EXPERTS.format(True, "return [p.grad for p in self.parameters()]")
     harness.check("Net()", "f32[T,3]", source, sizes=[{"T": 3}], engines=["vm"])

@@ -79,12 +79,15 @@ static bool is_carried_on_the_way(const Reach *reach, const IrNode *loop, int in
            map_get(&reach->active, loop->results.items[index]);
 }
 
-/* Whether a carried value depends on the tensor at first, and each step keeps it so. */
-static bool stays_reached(const Reach *reach, const IrNode *loop, int index) {
+/* A formula where there is one, so that the parameters of a cell share a single condition. */
+static Size flag_after_loop(const Reach *reach, const IrNode *loop, int index, Size carried_out) {
     Size one = eval_size(reach->eval, 1);
+    Size first = flag_of(reach, ir_operand(loop, index));
     Size yielded = flag_of(reach, ir_operand(loop->blocks[0]->last, index));
-    return flag_of(reach, ir_operand(loop, index)) == one &&
-           size_substitute(yielded, flag_of(reach, ir_carried(loop, index)), one) == one;
+    if (yielded == one && loop->op == OP_LOOP)
+        return size_or(first, size_le(one, loop->sizes.items[0]));
+    Size carried = flag_of(reach, ir_carried(loop, index));
+    return first == one && size_substitute(yielded, carried, one) == one ? one : carried_out;
 }
 
 static void follow_loop(Reach *reach, IrNode *loop) {
@@ -102,10 +105,8 @@ static void follow_loop(Reach *reach, IrNode *loop) {
         if (!is_carried_on_the_way(reach, loop, i))
             continue;
         yield_flag(reach, loop->blocks[0], i);
-        set_flag(reach, loop->results.items[i],
-                 stays_reached(reach, loop, i) ? eval_size(reach->eval, 1)
-                                               : loop->results.items[next]->symbol);
-        next++;
+        Size carried_out = loop->results.items[next++]->symbol;
+        set_flag(reach, loop->results.items[i], flag_after_loop(reach, loop, i, carried_out));
     }
 }
 
