@@ -92,7 +92,7 @@ def test_limit(harness, body, fragment):
         ("h = 3\nfor _ in x:\n    h = h * h * h\nreturn h", ["model.py:5", "more than 64 bits"]),
         ("return int(x.sum() + 99) << 60", ["model.py:3", "more than 64 bits"]),
         ("h = None\nfor y in x[: int(x.sum() > 99)]:\n    h = y\nreturn h", ["at least 1 step"]),
-        ("d = {}\nfor t, y in enumerate(x):\n    d[2 * t] = y\nreturn d[0]", ["consecutive"]),
+        ("d = {}\nfor t, y in enumerate(x):\n    d[len(y) * t] = y\nreturn d[0]", ["consecutive"]),
         ("return 5 // (len(x) - 6)", ["division by zero"]),
         ("return x[:, 0] + x[0]", ["[6, 3]", "[2, 3]"]),
         ("return torch.stack([x[: t + 1] for t in range(len(x))])", ["differ in the size"]),

@@ -123,8 +123,9 @@ bool cli_evaluate_shape(CliSizes *sizes, const RnncPort *port, RnncTensor *tenso
     *tensor = (RnncTensor){.type = port->type, .rank = port->rank};
     const char *text = strchr(port->type_text, '[');
     for (int axis = 0; axis < port->rank; axis++) {
-        if (!text || !*text++)
+        if (!text || !*text)
             return false;
+        text++; /* the bracket, or a comma */
         double size = cli_evaluate(sizes, &text);
         if (!(size >= 0 && size < 0x1p62))
             return false;
