@@ -17,7 +17,7 @@ bool fuzz_compile(Diag *diag, const FormatFile *source, const char *model) {
     PassOptions passes = {.optimise = true, .threads = true, .vector_bytes = 32};
     if (module && passes_run(module, &passes, diag))
         return true;
-    if (diag->message && strstr(diag->message, "error: invalid IR: ")) {
+    if (diag->message && strstr(diag->message, FUZZ_INVALID_IR)) {
         fprintf(stderr, "%s\n", diag->message);
         abort();
     }

@@ -12,6 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 __attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length,
                                                                       size_t room, unsigned seed);
 
+/* What a message from the verifier holds. */
+#define FUZZ_INVALID_IR "invalid IR"
+
 typedef bool FuzzReader(Diag *diag, const FormatFile *file);
 
 /* Runs `reader` on a private, terminated copy of the bytes, and aborts if it fails in silence. */

@@ -15,6 +15,9 @@ static bool run_job(void *data) {
 }
 
 int fuzz_run(FuzzReader *reader, const uint8_t *bytes, size_t length) {
+    /* libFuzzer learns these words from the comparison, and a message may quote its input. */
+    if (memmem(bytes, length, FUZZ_INVALID_IR, strlen(FUZZ_INVALID_IR)))
+        return -1;
     /* Not arena memory, where a read past the end would go unseen. */
     unsigned char *copy = calloc(length + 1, 1);
     Arena *arena = arena_create();
