@@ -114,6 +114,7 @@ def test_complex_weights(harness, engine):
     torch.testing.assert_close(actual, [model.twin(x), model.twin(x)][1])
 
 
-def test_complex_weights_cannot_be_trained(harness):
-    model = "lambda x, net=Resonator(): torch.optim.SGD(net.parameters(), 0.1).step()"
+@pytest.mark.parametrize("use", ["torch.optim.SGD(net.parameters(), 0.1).step()", "net.gain.grad"])
+def test_complex_weights_cannot_be_trained(harness, use):
+    model = f"lambda x, net=Resonator(): {use}"
     harness.check_error(model, "f32[3]", "complex Parameter", source=RESONATOR)

@@ -31,8 +31,8 @@ class _ComplexParameter(ComplexTensor, Parameter):
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         pass
 
-    @property  # type: ignore[misc]
-    def grad(self) -> Any:
+    @property
+    def _stored_grad(self) -> Any:
         if self.requires_grad:
             _prim.unsupported("the gradient of a complex Parameter is not supported")
 
