@@ -1,10 +1,12 @@
 """Builtins and the standard library against CPython.
 
 Each file in tests/python/ defines what it needs and then lists expressions, one to a line. rnnc
-must give the repr that CPython gives, or raise an exception of the same class.
+must give the repr that CPython gives, or raise an exception of the same class. A line that ends
+in "# 3.12" has another result in older versions, and is left out there.
 """
 
 import math
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from harness import rnnc
 
 CASES = sorted((Path(__file__).parent / "python").glob("*.txt"))
 SEPARATOR = "\n---\n"
+NEWER = "  # 3.12"
 
 OUTCOME = """
 def outcome(compute):
@@ -46,7 +49,10 @@ def test_same_as_cpython(path, tmp_path):
     definitions, listed = path.read_text().split(SEPARATOR)
     scope = {"__name__": __name__}
     exec(definitions + OUTCOME, scope)
-    expressions = [line for line in listed.splitlines() if line]
+    lines = [line for line in listed.splitlines() if line]
+    if sys.version_info < (3, 12):
+        lines = [line for line in lines if not line.endswith(NEWER)]
+    expressions = [line.removesuffix(NEWER) for line in lines]
     rows = [row(text, eval(f"outcome(lambda: ({text}))", scope)) for text in expressions]
     evaluate(tmp_path, definitions, rows, status=0)
 

@@ -144,6 +144,8 @@ def test_every_file_of_torch_parses():
 @pytest.mark.filterwarnings("ignore")
 def test_trees_of_torch_files_equal_cpythons():
     files = [path for path in TORCH_FILES[::8] if b"\\N{" not in path.read_bytes()]
+    if sys.version_info < (3, 12):
+        files = [path for path in files if "py312" not in path.name]
     for path, tree in zip(files, dump(*files).stdout.splitlines(), strict=True):
         assert comparable(tree.strip()) == python_tree(path.read_bytes()), path
 
