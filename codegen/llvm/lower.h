@@ -74,5 +74,6 @@ Value lower_cast(Emitter *e, Value value, DType from, DType to);
 /* math.c: an op of OP_CLASS_FUNCTION. One that is not inlined calls libm for each lane. */
 Value lower_function(Emitter *e, Op op, DType dtype, const Value *operands);
 bool lower_inlines_function(Op op, DType dtype);
+Value lower_remainder(Emitter *e, const Value *operands); /* fmodf, exactly */
 
 #endif

@@ -1,4 +1,5 @@
-/* Vector versions of the f32 functions. docs/accuracy.md gives their errors.
+/* Vector versions of the f32 functions, and of the f64 ones that activations need.
+ * docs/accuracy.md gives their errors.
  *
  * The coefficients that are not a Taylor or Pade series are minimax fits on the stated range. */
 #include "codegen/llvm/lower.h"
@@ -6,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, MAX_TERMS = 8 };
+enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, MAX_TERMS = 12 };
 
 /* ln 2 in two parts. The first is short, so that its product with an exponent is exact. */
 #define LN2_HIGH 0x1.62ep-1
@@ -169,6 +170,37 @@ static Value error_function(Emitter *e, Value x) {
     return emit_select(e, is_below(e, magnitude, 1), below_one, with_sign_of(e, beyond, x));
 }
 
+/* Exponentials of f64. Logarithms are left to libm, since Python's run-time floats come here too,
+ * and int(log(n) / log(2)) depends on the last bit. */
+
+/* As exp_plus. */
+static Value wide_exp_plus(Emitter *e, Value x, double addend) {
+    const double ln2_high = 0x1.62e42feep-1;
+    const double ln2_low = 0x1.a39ef35793c76p-33;
+    const double magic = 0x1.8p52 + (DBL_MAX_EXP - 1) - 1;
+    x = clamp(e, x, -708.5, 710);
+    Value sum = line(e, x, M_LOG2E, magic);
+    Value whole = plus(e, sum, -magic);
+    Value power = emit_bits(e, emit_shift(e, emit_bits(e, sum, e->i64), DBL_MANT_DIG - 1), e->f64);
+    Value r = times_plus(e, whole, -ln2_low, times_plus(e, whole, -ln2_high, x));
+    double series[MAX_TERMS] = {0.5};
+    for (int i = 1; i < MAX_TERMS; i++)
+        series[i] = series[i - 1] / (i + 2);
+    Value rest = emit_mul_add(e, emit_mul(e, r, r), polynomial(e, r, series, MAX_TERMS), r);
+    Value half = emit_mul_add(e, power, rest, addend == 0 ? power : plus(e, power, addend / 2));
+    return emit_add(e, half, half);
+}
+
+static Value wide_function(Emitter *e, Op op, Value x) {
+    if (op == OP_SIGMOID)
+        return emit_div(e, emit_real_like(x, 1), plus(e, wide_exp_plus(e, emit_neg(e, x), 0), 1));
+    if (op == OP_TANH) {
+        Value less = wide_exp_plus(e, times(e, emit_unary(e, "llvm.fabs", x), -2), -1);
+        return with_sign_of(e, emit_div(e, less, plus(e, less, 2)), x);
+    }
+    return wide_exp_plus(e, x, op == OP_EXPM1 ? -1 : 0);
+}
+
 /* Logarithms. */
 
 /* For a positive normal x: x = 2^exponent * (1 + the result), which is in [-0.3, 0.42). */
@@ -276,18 +308,30 @@ static Value arctangent(Emitter *e, Value y, Value x) {
     return with_sign_of(e, angle, y);
 }
 
+/* In f64, a quotient below 2^28 is never rounded up to a whole number, and the product is exact. */
+Value lower_remainder(Emitter *e, const Value *operands) {
+    Value a = emit_convert(e, LLVMFPExt, operands[0], e->f64);
+    Value b = emit_convert(e, LLVMFPExt, operands[1], e->f64);
+    Value quotient = emit_div(e, a, b);
+    Value whole = emit_unary(e, "llvm.trunc", quotient);
+    Value rest = emit_convert(e, LLVMFPTrunc, emit_sub(e, a, emit_mul(e, whole, b)), e->f32);
+    Value is_usual = emit_and(e, is_below(e, emit_unary(e, "llvm.fabs", quotient), 0x1p28),
+                              is_below(e, emit_unary(e, "llvm.fabs", b), INFINITY));
+    return mend_with_libm(e, OP_FMOD, operands, is_usual, with_sign_of(e, rest, operands[0]));
+}
+
 bool lower_inlines_function(Op op, DType dtype) {
+    if (dtype == DTYPE_F64)
+        return op == OP_EXP || op == OP_EXPM1 || op == OP_TANH || op == OP_SIGMOID;
     return dtype == DTYPE_F32 && op != OP_TAN && op != OP_ASIN && op != OP_ACOS;
 }
 
 Value lower_function(Emitter *e, Op op, DType dtype, const Value *operands) {
     Value x = operands[0];
-    if (op == OP_SIGMOID && dtype != DTYPE_F32) {
-        Value decay = lower_function(e, OP_EXP, dtype, (Value[]){emit_neg(e, x)});
-        return emit_div(e, emit_real_like(x, 1), plus(e, decay, 1));
-    }
     if (!lower_inlines_function(op, dtype))
         return call_libm(e, op, operands, LLVMConstAllOnes(e->i1), x);
+    if (dtype == DTYPE_F64)
+        return wide_function(e, op, x);
     switch (op) {
     case OP_EXP: return exp_plus(e, x, 0);
     case OP_EXPM1: return exp_plus(e, x, -1);

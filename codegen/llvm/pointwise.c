@@ -40,7 +40,10 @@ static Value apply(Emitter *e, Op op, Value a, Value b) {
     case OP_SUB: return emit_sub(e, a, b);
     case OP_MUL: return emit_mul(e, a, b);
     case OP_DIV: return emit_is_float(a) ? emit_div(e, a, b) : divide_integers(e, op, a, b);
-    case OP_FMOD: return emit_is_float(a) ? emit_rem(e, a, b) : divide_integers(e, op, a, b);
+    case OP_FMOD:
+        if (emit_element_type(a) == e->f32)
+            return lower_remainder(e, (Value[]){a, b});
+        return emit_is_float(a) ? emit_rem(e, a, b) : divide_integers(e, op, a, b);
     case OP_MAX:
     case OP_MIN: return extreme(e, op, a, b);
     case OP_AND: return emit_and(e, a, b);

@@ -33,18 +33,22 @@ static const float specials[] = {0,       -0.0F,    1,        -1,        2,     
                                  0.5F,    90,       -90,      1e4F,      -1e4F, 88.7F,
                                  FLT_MAX, -FLT_MAX, INFINITY, -INFINITY, NAN};
 
-static Rig *function_rig(int target, Op op) {
+static Rig *typed_rig(int target, Op op, DType dtype) {
     Rig *rig = rig_create(target, PLAN_NEST);
     Size count = rig_symbol(rig);
     rig_nest(rig, 1, 0, &count);
     rig_stage(rig, false);
     for (int ref = 0; ref < 3; ref++) {
-        rig_ref(rig, DTYPE_F32, 1, &count, NULL, NULL);
+        rig_ref(rig, dtype, 1, &count, NULL, NULL);
         rig_memory(rig, ref, BATCH);
     }
     int x = rig_load(rig, 0);
-    rig_store(rig, 2, rig_step(rig, op, DTYPE_F32, x, rig_load(rig, 1)));
+    rig_store(rig, 2, rig_step(rig, op, dtype, x, rig_load(rig, 1)));
     return rig;
+}
+
+static Rig *function_rig(int target, Op op) {
+    return typed_rig(target, op, DTYPE_F32);
 }
 
 /* Calls flush denormals, so any result near them may be 0. */
@@ -141,6 +145,69 @@ START_TEST(saturation_is_exact) {
     }
 }
 
+/* Quotients of every size, and among them whole ones and their neighbours. */
+START_TEST(remainders_are_exact) {
+    int count = COUNT_OF(specials);
+    for (int target = 0; target < RIG_TARGETS; target++) {
+        Rig *rig = function_rig(target, OP_FMOD);
+        float *x = rig->data[0];
+        float *y = rig->data[1];
+        for (int i = 0; i < BATCH; i++) {
+            bool is_special = i < count * count;
+            y[i] = is_special ? specials[i / count] : ldexpf(sinf((float)i), i % 61 - 30);
+            float multiple = y[i] * roundf(ldexpf(cosf((float)i), i % 41));
+            x[i] = is_special ? specials[i % count]
+                              : multiple * (1 + (float)(i % 3 - 1) * FLT_EPSILON);
+        }
+        rig->sizes[0] = BATCH;
+        rig_run(rig);
+        for (int i = 0; i < BATCH; i++) {
+            float got = ((float *)rig->data[2])[i];
+            float exact = fmodf(x[i], y[i]);
+            if (isnan(exact) ? !isnan(got) : got != exact || !signbit(got) != !signbit(exact))
+                ck_abort_msg("fmod(%a, %a) is not %a on target %d", x[i], y[i], got, target);
+        }
+    }
+}
+
+static long double wide_sigmoid(long double x) {
+    return 1 / (1 + expl(-x));
+}
+
+static double wide_error_in_ulps(double got, long double exact) {
+    if (isnan(exact) || isnan(got))
+        return isnan(exact) && isnan(got) ? 0 : INFINITY;
+    if (fabsl(exact) < 2 * DBL_MIN)
+        return fabs(got) <= 2 * DBL_MIN ? 0 : INFINITY;
+    if (isinf(got))
+        return got == (double)exact ? 0 : INFINITY;
+    return (double)(fabsl(got - exact) / ldexpl(1, ilogbl(exact) - (DBL_MANT_DIG - 1)));
+}
+
+/* Over the special values, small magnitudes, and the whole range in which exp is finite. */
+START_TEST(f64_errors_stay_below_three_units) {
+    const struct {
+        Op op;
+        long double (*exact)(long double);
+    } wide[] = {{OP_EXP, expl}, {OP_EXPM1, expm1l}, {OP_TANH, tanhl}, {OP_SIGMOID, wide_sigmoid}};
+    for (int target = 0; target < RIG_TARGETS; target++)
+        for (int k = 0; k < COUNT_OF(wide); k++) {
+            Rig *rig = typed_rig(target, wide[k].op, DTYPE_F64);
+            double *x = rig->data[0];
+            for (int i = 0; i < BATCH; i++)
+                x[i] =
+                    i < COUNT_OF(specials) ? specials[i] : ldexp(750 * sin(i), -(i % 5) * (i % 13));
+            rig->sizes[0] = BATCH;
+            rig_run(rig);
+            double worst = 0;
+            for (int i = 0; i < BATCH; i++)
+                worst = fmax(worst,
+                             wide_error_in_ulps(((double *)rig->data[2])[i], wide[k].exact(x[i])));
+            ck_assert_msg(worst < 3, "%s on target %d is off by %g", op_info(wide[k].op)->name,
+                          target, worst);
+        }
+}
+
 START_TEST(report) {
     for (int i = 0; i < COUNT_OF(functions); i++) {
         const Function *function = &functions[i];
@@ -155,5 +222,6 @@ int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "--report") == 0)
         return SUITE_RUN("native math", report);
     return SUITE_RUN("native math", errors_stay_within_their_bounds,
-                     special_values_are_right_in_every_lane, saturation_is_exact);
+                     special_values_are_right_in_every_lane, saturation_is_exact,
+                     remainders_are_exact, f64_errors_stay_below_three_units);
 }
