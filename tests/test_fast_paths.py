@@ -26,6 +26,7 @@ def test_scans(harness):
     text = """
         x.cumsum(0); x.cumprod(0); x.logcumsumexp(0); x.logcumsumexp(1); (x > 0).cumsum(1)
         (x * 300).logcumsumexp(1); x.T.contiguous().logcumsumexp(0); x[:4].cumsum(1)
+        x.cummax(0); x.cummax(1); x.cummin(0); x.cummin(1)
         (x[1:2].T.expand(-1, 99).flatten() * 1e-3).sort().values.logcumsumexp(0)
     """
     sweep(harness, "x=f32[7,141]", text, data={"x": awkward_rows(141)})

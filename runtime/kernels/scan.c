@@ -33,12 +33,12 @@ RT_INLINE void scan_columns(Strip strip, RtMode mode, DType dtype) {
 
 /* Scans of f32, in loops that become vectors. */
 
-RT_INLINE void sum_or_multiply(Strip strip, RtMode mode) {
+RT_INLINE void accumulate(Strip strip, RtMode mode, double identity) {
     const RtF32 *x = (const RtF32 *)strip.x + strip.first;
     RtF32 *result = (RtF32 *)strip.result + strip.first;
     double totals[COLUMNS];
     for (int column = 0; column < strip.width; column++)
-        totals[column] = mode == RT_MODE_SUM ? -0.0 : 1;
+        totals[column] = identity;
     for (int64_t row = 0; row < strip.length * strip.stride; row += strip.stride) {
 #pragma omp simd
         for (int column = 0; column < strip.width; column++) {
@@ -98,15 +98,21 @@ RT_INLINE void log_sum_exp(Strip strip) {
 
 RT_INLINE void scan_by_kind(Strip strip, RtMode mode, DType dtype) {
     if (dtype == DTYPE_F32 && mode == RT_MODE_SUM)
-        sum_or_multiply(strip, RT_MODE_SUM);
+        accumulate(strip, RT_MODE_SUM, -0.0);
     else if (dtype == DTYPE_F32 && mode == RT_MODE_PRODUCT)
-        sum_or_multiply(strip, RT_MODE_PRODUCT);
+        accumulate(strip, RT_MODE_PRODUCT, 1);
+    else if (dtype == DTYPE_F32 && mode == RT_MODE_MAXIMUM)
+        accumulate(strip, RT_MODE_MAXIMUM, -INFINITY);
+    else if (dtype == DTYPE_F32 && mode == RT_MODE_MINIMUM)
+        accumulate(strip, RT_MODE_MINIMUM, INFINITY);
     else if (dtype == DTYPE_F32 && mode == RT_MODE_LOG_SUM_EXP)
         log_sum_exp(strip);
     else if (dtype == DTYPE_F64 && mode == RT_MODE_SUM)
         scan_columns(strip, RT_MODE_SUM, DTYPE_F64);
     else if (dtype == DTYPE_I64 && mode == RT_MODE_SUM)
         scan_columns(strip, RT_MODE_SUM, DTYPE_I64);
+    else if (dtype == DTYPE_I64 && mode == RT_MODE_MAXIMUM)
+        scan_columns(strip, RT_MODE_MAXIMUM, DTYPE_I64);
     else
         scan_columns(strip, mode, dtype);
 }
