@@ -1,13 +1,14 @@
 /* The Fourier transform, in double precision. A length with only small prime factors takes one
  * Stockham pass per factor. Any other becomes a convolution of a length that has (Bluestein). */
 #include "runtime/call.h"
+#include "runtime/clone.h"
 #include "runtime/element.h"
 
 enum { LARGEST_RADIX = 31 };
 
-typedef struct __attribute__((packed, may_alias)) {
-    double re, im;
-} Complex;
+/* The real and the imaginary part, as a vector. Its + and - are the complex ones, but not its *. */
+typedef double Complex __attribute__((vector_size(16), aligned(1), may_alias));
+enum { RE, IM };
 
 typedef struct {
     int64_t length;
@@ -15,20 +16,16 @@ typedef struct {
     Complex *data, *spare;
 } Transform;
 
-RT_INLINE Complex add(Complex a, Complex b) {
-    return (Complex){a.re + b.re, a.im + b.im};
+RT_INLINE Complex conjugate(Complex a) {
+    return (Complex){a[RE], -a[IM]};
 }
 
-RT_INLINE Complex subtract(Complex a, Complex b) {
-    return (Complex){a.re - b.re, a.im - b.im};
+RT_INLINE Complex times_i(Complex a) {
+    return (Complex){a[IM], a[RE]} * (Complex){-1, 1};
 }
 
 RT_INLINE Complex multiply(Complex a, Complex b) {
-    return (Complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-RT_INLINE Complex conjugate(Complex a) {
-    return (Complex){a.re, -a.im};
+    return a * b[RE] + (Complex){a[IM], a[RE]} * (Complex){-b[IM], b[IM]};
 }
 
 /* e^(-2 pi i k / n), and exact at the quarter turns. */
@@ -71,28 +68,28 @@ static bool has_small_factors(int64_t length) {
 /* The transform of `radix` points; turns[k] is the kth root of unity of that order. */
 RT_INLINE void butterfly(int radix, Complex *y, const Complex *x, const Complex *turns) {
     if (radix == 2) {
-        y[0] = add(x[0], x[1]);
-        y[1] = subtract(x[0], x[1]);
+        y[0] = x[0] + x[1];
+        y[1] = x[0] - x[1];
     } else if (radix == 4) {
-        Complex even = add(x[0], x[2]), odd = add(x[1], x[3]);
-        Complex near = subtract(x[0], x[2]), far = subtract(x[1], x[3]);
-        Complex turned = {far.im, -far.re};
-        y[0] = add(even, odd);
-        y[1] = add(near, turned);
-        y[2] = subtract(even, odd);
-        y[3] = subtract(near, turned);
+        Complex even = x[0] + x[2], odd = x[1] + x[3];
+        Complex near = x[0] - x[2], far = times_i(x[1] - x[3]);
+        y[0] = even + odd;
+        y[1] = near - far;
+        y[2] = even - odd;
+        y[3] = near + far;
     } else {
         /* Points j and radix - j meet conjugate roots, as do results k and radix - k. */
-        for (int k = 0; 2 * k < radix; k++) {
+#pragma GCC unroll 5
+        for (int k = 0; k <= radix / 2; k++) {
             Complex even = x[0], odd = {0, 0};
-            for (int j = 1; 2 * j < radix; j++) {
+#pragma GCC unroll 5
+            for (int j = 1; j <= radix / 2; j++) {
                 Complex turn = turns[j * k % radix];
-                Complex sum = add(x[j], x[radix - j]), gap = subtract(x[j], x[radix - j]);
-                even = add(even, (Complex){sum.re * turn.re, sum.im * turn.re});
-                odd = add(odd, (Complex){-gap.im * turn.im, gap.re * turn.im});
+                even += (x[j] + x[radix - j]) * turn[RE];
+                odd += (x[j] - x[radix - j]) * turn[IM];
             }
-            y[(radix - k) % radix] = subtract(even, odd);
-            y[k] = add(even, odd);
+            y[(radix - k) % radix] = even - times_i(odd);
+            y[k] = even + times_i(odd);
         }
     }
 }
@@ -100,24 +97,29 @@ RT_INLINE void butterfly(int radix, Complex *y, const Complex *x, const Complex 
 /* Splits each of `done` interleaved transforms into `radix` shorter ones. */
 RT_INLINE void pass(const Transform *transform, int radix, int64_t done) {
     int64_t gap = transform->length / radix;
-    Complex turns[LARGEST_RADIX], x[LARGEST_RADIX], y[LARGEST_RADIX];
+    Complex turns[LARGEST_RADIX], twiddles[LARGEST_RADIX], x[LARGEST_RADIX], y[LARGEST_RADIX];
     for (int k = 0; k < radix; k++)
         turns[k] = transform->roots[k * gap];
     const Complex *restrict from = transform->data, *restrict roots = transform->roots;
     Complex *restrict to = transform->spare;
     for (int64_t start = 0; start < gap; start += done) {
+#pragma GCC unroll 5
+        for (int k = 1; k < radix; k++)
+            twiddles[k] = roots[k * start];
         for (int64_t lane = 0; lane < done; lane++) {
+#pragma GCC unroll 5
             for (int k = 0; k < radix; k++)
                 x[k] = from[start + lane + k * gap];
             butterfly(radix, y, x, turns);
             to[start * radix + lane] = y[0];
+#pragma GCC unroll 5
             for (int k = 1; k < radix; k++)
-                to[start * radix + k * done + lane] = multiply(y[k], roots[k * start]);
+                to[start * radix + k * done + lane] = multiply(y[k], twiddles[k]);
         }
     }
 }
 
-static void run(Transform *transform) {
+RT_INLINE void run_passes(Transform *transform) {
     for (int64_t done = 1; done < transform->length;) {
         int radix = next_radix(transform->length / done);
         switch (radix) { /* a constant radix unrolls the butterfly */
@@ -133,6 +135,9 @@ static void run(Transform *transform) {
         transform->data = result;
     }
 }
+
+static void run(Transform *transform);
+RT_CLONE(run, run_passes, (Transform * transform), (transform))
 
 /* With jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is a convolution between two chirps. */
 typedef struct {
@@ -151,7 +156,7 @@ static Chirp prepare_chirp(int64_t length, Transform *padded, Complex *memory) {
     }
     run(padded);
     for (int64_t k = 0; k < size; k++)
-        chirp.filter[k] = multiply(padded->data[k], (Complex){1 / (double)size, 0});
+        chirp.filter[k] = padded->data[k] / (double)size;
     return chirp;
 }
 
@@ -178,8 +183,8 @@ static void read_row(Complex *row, const RtTensor *x, int64_t first, double sign
 static void write_row(const RtTensor *result, int64_t first, const Complex *row, double sign) {
     DType dtype = result->dtype == DTYPE_F32 ? DTYPE_F32 : DTYPE_F64;
     for (int64_t k = 0, length = result->shape[1]; k < length; k++) {
-        rt_set_real(result->data, dtype, first + 2 * k, row[k].re);
-        rt_set_real(result->data, dtype, first + 2 * k + 1, row[k].im * sign + 0.0); /* never -0 */
+        rt_set_real(result->data, dtype, first + 2 * k, row[k][RE]);
+        rt_set_real(result->data, dtype, first + 2 * k + 1, row[k][IM] * sign + 0.0); /* never -0 */
     }
 }
 
