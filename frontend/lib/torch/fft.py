@@ -44,13 +44,15 @@ def _factors(n: int) -> tuple[int, int] | None:
     return found[-1] if found and found[-1][0] <= _LARGEST_FACTOR else None
 
 
-def _by_products(x: Tensor, inverse: bool, first: int, second: int) -> Tensor:
-    """One step of Cooley and Tukey. Its two small matrix products beat a scalar FFT."""
+def _by_products(x: Tensor, inverse: bool, bins: int, first: int, second: int) -> Tensor:
+    """At least the first `bins` results, by one step of Cooley and Tukey. Its two small matrix
+    products beat a scalar FFT."""
     if second == 1:
-        return x @ _roots(first, first, first, inverse, x)
+        return x @ _roots(first, bins, first, inverse, x)
     partial = x.unflatten(-1, (first, second)).mT @ _roots(first, first, first, inverse, x)
     partial = partial * _roots(second, first, first * second, inverse, x)
-    return (partial.mT @ _roots(second, second, second, inverse, x)).mT.flatten(-2)
+    roots = _roots(second, (bins + first - 1) // first, second, inverse, x)
+    return (partial.mT @ roots).mT.flatten(-2)
 
 
 def _by_kernel(name: str, x: Tensor, inverse: bool) -> Tensor:
@@ -62,12 +64,15 @@ def _by_kernel(name: str, x: Tensor, inverse: bool) -> Tensor:
     )
 
 
-def _transform(name: str, x: Tensor, inverse: bool, norm: str | None) -> Tensor:
-    """Along the last axis."""
+def _transform(name: str, x: Tensor, inverse: bool, norm: str | None, half: bool = False) -> Tensor:
+    """Along the last axis. With `half`, only up to the Nyquist frequency."""
     require_option(name, "norm", norm, None, "backward", "forward", "ortho")
     n = x.size(-1)
     factors = _factors(n)
-    result = _by_products(x, inverse, *factors) if factors else _by_kernel(name, x, inverse)
+    bins = n // 2 + 1 if half else n
+    result = _by_products(x, inverse, bins, *factors) if factors else _by_kernel(name, x, inverse)
+    if half:
+        result = result.narrow(-1, 0, bins).clone()
     if norm == "ortho":
         return result / n**0.5
     return result / n if inverse != (norm == "forward") else result
@@ -84,11 +89,10 @@ def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = 
 def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     if input.dtype.is_complex:
         raise RuntimeError(f"rfft: the input is {input.dtype}, but must be real")
-    spectrum = _transform("rfft", _fitted("rfft", input, dim, n), False, norm)
-    size = spectrum.size(-1)
-    result = spectrum.narrow(-1, 0, size // 2 + 1).clone()
+    x = _fitted("rfft", input, dim, n)
+    result = _transform("rfft", x, False, norm, half=True)
     # These bins are real, and a rounding error of either sign there would turn an angle by 2 pi.
-    result.imag.masked_fill_(2 * arange(result.size(-1)) % size == 0, 0)
+    result.imag.masked_fill_(2 * arange(result.size(-1)) % x.size(-1) == 0, 0)
     return result.movedim(-1, dim)
 
 
