@@ -35,6 +35,7 @@ FILES = {
     "kit/empty.py": "",
     "site-packages/heavy.py": "import helpers\nhelpers.REGISTRY.append('heavy')\nSIZE = 3",
     "site-packages/seaborn.py": "import helpers\nhelpers.REGISTRY.append('seaborn')",
+    "site-packages/huge.py": "SIZES = [0] * 10**9",
     "broken.py": "x = (",
 }
 
@@ -61,6 +62,10 @@ CHANGES = [
     "if C['k'] == 1:\n from other import *\nLEVEL",
     "from enum import *\nclass F(Flag):\n A = auto()\n B = auto()\n AB = 3\n C = auto()\n"
     "list(F), F.A | F.B, F.A | F.C, ~F.A, F.A & F.B, F.A in F.AB, list(F(5)), str(F(6)), not F(0)",
+    "import argparse, sys\nsys.argv = ['', '--k', '2']\np = argparse.ArgumentParser()\n"
+    "p.add_argument('--k', type=int)\np.parse_args().k",
+    "import os, pathlib\ndef size():\n os.makedirs('kit', exist_ok=True)\n"
+    " pathlib.Path('kit').mkdir(exist_ok=True)\n return 3\nsize()",
     "for n in list(range(100_000)): C['k'] += n\nK = C['k'] + 1\nK",
 ]
 
@@ -101,6 +106,18 @@ UNKNOWN = [
     "import absent\nC[absent.name()] = 2",
     "import absent\nif hasattr(absent.make(), 'a'): C['k'] = 2",
     "lines = list(map(lambda line: put(C, line), open('f')))",
+    "for line, c in zip(open('f'), [C]): c['k'] = 2",
+    "best = max([C, *open('f')], key=len)\nbest['k'] = 2",
+    "both = [C] + list(open('f'))\nboth[0]['k'] = 2",
+    "merged = {'c': C, **open('f')}\nmerged['c']['k'] = 2",
+    "class Job:\n def __init__(self, c): self.c = c\n def run(self): self.c['k'] = 2\n"
+    "job = Job(C)\nvars(job).update(open('f'))\njob.run()",
+    "def main():\n C['k'] = 2\n if open('f'): return\n C['k'] = 1\nmain()",
+    "import collections\nC = collections.defaultdict(int)\nids = [C[word] for word in open('f')]",
+    "import numpy as np\ntry: C['k'] = np.loadtxt('f')\nexcept Exception: pass",
+    "import random\nrandom.seed(0)\nrandom.shuffle(open('f'))\nC['k'] = random.randint(0, 9)",
+    "import numpy as np\nnp.random.seed(0)\nnp.random.shuffle(open('f'))\n"
+    "C['k'] = np.random.randint(9)",
     "kept = [C for line in open('f')]\nkept[0].clear()",
     "from torch import nn\nclass Count(nn.Module):\n def forward(self, x): C['k'] += 1\n"
     "nn.Sequential(nn.Linear(1, 1), Count())(open('f'))",
@@ -182,6 +199,8 @@ HARMLESS = [
     "import pytest\n@pytest.mark.parametrize('a', FEATURES)\ndef test(a): ...",
     "import lightning\nlightning.Trainer().fit(model, open('f'))",
     "device = torch.accelerator.current_accelerator() or device",
+    "saved = dict(CONFIG, **open('f'))\nsaved['epoch'] = 1",
+    "import numpy as np\nnp.random.seed(0)\nnp.random.shuffle(open('f'))",
     "while True: pass",
     "sys.exit(main())",
 ]
@@ -231,7 +250,10 @@ def test_a_part_that_cannot_run_leaves_the_rest_of_its_statement(compile_with, c
         assert_mentions(message, "main.py:", "a model's source", "write the value out")
 
 
-@pytest.mark.parametrize("write", ["W.no_such_fill_()", "torch.add(torch.load('f'), 1, out=W)"])
+@pytest.mark.parametrize(
+    "write",
+    ["W.no_such_fill_()", "torch.add(torch.load('f'), 1, out=W)", "W.numpy()[0] = torch.load('f')"],
+)
 def test_a_write_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, write):
     text = f"import torch\nW = torch.ones(3)\n{write}"
     assert_mentions(compile_with(text, "lambda x: x * W", status=1).stderr, "main.py:3")
@@ -246,6 +268,11 @@ def test_an_installed_package_runs_once_a_name_from_it_is_used(compile_with):
     text = f"{START}import sys\nsys.path.append('site-packages')\nfrom heavy import SIZE, SIZE as N"
     uses = "len(REGISTRY), N, SIZE, len(REGISTRY)"
     compile_with(f"{text}\nN = 4\nimport seaborn\nseaborn.set()", expecting(uses, "(0, 4, 3, 1)"))
+
+
+def test_a_package_that_is_too_large_to_import_is_named(compile_with):
+    text = "import sys\nsys.path.append('site-packages')\nimport huge\nK = huge.SIZES"
+    assert_mentions(compile_with(text, "lambda x: x * K", status=1).stderr, "importing 'huge'")
 
 
 def test_a_trained_model_takes_its_weights_from_the_file(harness):

@@ -153,6 +153,30 @@ def test_a_subclass_may_use_any_name_that_pytorch_leaves_free(harness):
     harness.check("Net()", "f32[B,2,T]", source, engines=["vm"])
 
 
+def test_a_subclass_may_build_on_the_inner_parts(harness):
+    source = """
+        class Net(nn.modules.conv._ConvNd):
+            def __init__(self):
+                super().__init__(3, 2, (3,), (1,), (1,), (1,), False, (0,), 1, False, "zeros")
+                self.raw_gain = nn.Parameter(torch.ones(2, 1))
+                self.register_parameter("shift", None)
+                self.register_buffer("last", None)
+                self.add_module("after", None)
+
+            def __getattr__(self, name):
+                if name == "gain":
+                    return super().__getattr__("raw_gain").exp()
+                return super().__getattr__(name)
+
+            def forward(self, x):
+                assert self._parameters["shift"] is None and list(self._buffers) == ["last"]
+                assert "after" in self._modules and not [*self.children(), *self.buffers()]
+                x = F.pad(x, self._reversed_padding_repeated_twice)
+                return F.conv1d(x, self.weight) * self.gain
+    """
+    harness.check("Net()", "f32[B,3,T]", source, engines=["vm"])
+
+
 def test_hooks_with_keywords_run_in_order(harness):
     source = """
         def hooked():

@@ -5,12 +5,7 @@
 #include <string.h>
 
 /* A tuple (name, kind) or (name, kind, default) for each parameter. */
-static Value parameters(Eval *eval, const Arguments *arguments) {
-    Value callee = arguments->items[0];
-    if (callee.kind != VALUE_FUNCTION)
-        eval_raise(eval, "ValueError", "no signature found for a %s",
-                   value_type_name(eval, callee));
-    const Function *function = callee.object->as_function;
+static Value parameter_rows(Eval *eval, const Function *function) {
     const Ast *declared = function->node->items[0];
     Value rows = value_list(eval, NULL, 0);
     for (int i = 0; i < declared->count; i++) {
@@ -20,6 +15,14 @@ static Value parameters(Eval *eval, const Arguments *arguments) {
         list_append(eval, rows.object, value_tuple(eval, row, value_is_set(row[2]) ? 3 : 2));
     }
     return rows;
+}
+
+static Value parameters(Eval *eval, const Arguments *arguments) {
+    Value callee = arguments->items[0];
+    if (callee.kind != VALUE_FUNCTION)
+        eval_raise(eval, "ValueError", "no signature found for a %s",
+                   value_type_name(eval, callee));
+    return parameter_rows(eval, callee.object->as_function);
 }
 
 /* The module of this name, as the user's nearest code would import it; or None. */
@@ -82,9 +85,46 @@ static Value is_rehearsing(Eval *eval, const Arguments *arguments) {
     return value_bool(eval->now.rehearsed != NULL);
 }
 
+/* A call that is running is named by the identity of its variables. */
+static const Frame *running_call(Eval *eval, Value identity) {
+    for (const Frame *frame = eval->now.frame; frame; frame = frame->caller) {
+        if (frame->variables && frame->variables->identity == value_integer(eval, identity))
+            return frame;
+    }
+    eval_unsupported(eval, "the frame of a call that has returned is not supported");
+}
+
+/* The caller of the given call, or of the library function that asks. */
+static Value caller_of(Eval *eval, const Arguments *arguments) {
+    const Frame *called =
+        arguments->count > 0 ? running_call(eval, arguments->items[0]) : eval->now.frame;
+    const Frame *frame = called->caller;
+    if (!frame || !frame->function || frame->module->is_library)
+        eval_unsupported(eval, "only the frames of your own functions can be inspected");
+    return value_int(frame->variables->identity);
+}
+
+static Value locals_of(Eval *eval, const Arguments *arguments) {
+    return eval_locals(eval, running_call(eval, arguments->items[0]));
+}
+
+static Value parameters_of_call(Eval *eval, const Arguments *arguments) {
+    const Frame *frame = running_call(eval, arguments->items[0]);
+    if (!frame->function)
+        eval_raise(eval, "TypeError", "expected the frame of a function");
+    return parameter_rows(eval, frame->function);
+}
+
 const Native builtin_inspect_functions[] = {
-    {"is_function", is_function, 1, 1, 0},         {"is_rehearsing", is_rehearsing, 0, 0, 0},
-    {"are_known_reals", are_known_reals, 1, 1, 0}, {"parameters", parameters, 1, 1, 0},
-    {"find_module", find_module, 2, 2, 0},         {"global_names", global_names, 1, 1, 0},
-    {"dict_values", dict_values, 1, 1, 0},         {0},
+    {"is_function", is_function, 1, 1, 0},
+    {"is_rehearsing", is_rehearsing, 0, 0, 0},
+    {"are_known_reals", are_known_reals, 1, 1, 0},
+    {"parameters", parameters, 1, 1, 0},
+    {"find_module", find_module, 2, 2, 0},
+    {"global_names", global_names, 1, 1, 0},
+    {"dict_values", dict_values, 1, 1, 0},
+    {"caller_of", caller_of, 0, 1, 0},
+    {"locals_of", locals_of, 1, 1, 0},
+    {"parameters_of_call", parameters_of_call, 1, 1, 0},
+    {0},
 };

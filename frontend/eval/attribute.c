@@ -244,10 +244,21 @@ const char *attribute_absence(Eval *eval, Value object, const char *name) {
     return arena_printf(eval->arena, "'%s' %s has no attribute '%s'%s", owner, kind, name, nearest);
 }
 
+/* Models probe PyTorch for what its version has. Of the rest of the library they ask for files, and
+ * a fallback for any exception must not run just because rnnc reads none. */
+static bool would_hide_gap(Eval *eval, Value object) {
+    if (object.kind != VALUE_MODULE || strncmp(object.object->as_module->name, "torch", 5) == 0)
+        return false;
+    Value any = eval_call_with(eval, eval_library_name(eval, "builtins", "Exception"), NULL, 0);
+    return eval_would_catch(eval, eval->now.handlers, any);
+}
+
 static _Noreturn void no_attribute(Eval *eval, Value object, const char *name) {
     if (object.kind == VALUE_CLASS)
         class_require_bases(eval, object.object);
     const char *message = attribute_absence(eval, object, name);
+    if (is_library_object(object) && would_hide_gap(eval, object))
+        eval_unsupported(eval, "%s", message);
     if (is_library_object(object))
         eval_raise_gap(eval, "AttributeError", message);
     eval_raise(eval, "AttributeError", "%s", message);

@@ -1,6 +1,6 @@
 /* The evaluator's state, its budgets, and the current source position. */
 #include "frontend/builtins/builtins.h"
-#include "frontend/eval/interpreter.h"
+#include "frontend/eval/module.h"
 
 #include <pthread.h>
 
@@ -77,6 +77,12 @@ Arena *eval_arena(Eval *eval) {
 
 static _Noreturn void exhaust(Eval *eval, int most, const char *unit) {
     eval->is_exhausted = true;
+    const Module *package = import_running_package(eval);
+    if (package)
+        eval_limit(eval,
+                   "importing '%s' takes more than %d %s; if the model does not need it, use it "
+                   "only under `if __name__ == \"__main__\":`",
+                   package->name, most, unit);
     eval_limit(eval, "evaluation takes more than %d %s; is there an endless loop?", most, unit);
 }
 

@@ -40,6 +40,15 @@ static bool can_wait(const Module *importer, const Module *module) {
     return strncmp(importer->directory, module->directory, length) != 0;
 }
 
+const Module *import_running_package(const Eval *eval) {
+    const Module *outermost = NULL;
+    for (const Frame *frame = eval->now.frame; frame && frame->caller; frame = frame->caller) {
+        if (!frame->parent && can_wait(frame->caller->module, frame->module))
+            outermost = frame->module;
+    }
+    return outermost;
+}
+
 bool import_can_be_put_off(Eval *eval, const Unit *unit) {
     if (unit->statement->kind != AST_IMPORT_FROM || strcmp(unit->alias->name, "*") == 0 ||
         value_is_set(module_peek(eval, unit->module, scope_alias_name(eval, unit->alias))))

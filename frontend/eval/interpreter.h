@@ -55,6 +55,7 @@ struct Frame {
     const Consumer *consumer;     /* of a running generator */
     const struct Answer *answers; /* to run-time conditions, when it was entered */
     Value handled;                /* the exception that a bare `raise` raises */
+    bool may_have_left;           /* a rehearsal has gone on past a `return` or its kin */
     uint64_t id;
 
     Frame *caller;
@@ -360,5 +361,6 @@ const Native *sequence_natives(BuiltinClass which);
 const Native *iterator_natives(BuiltinClass which);
 const Native *number_natives(BuiltinClass which);
 extern const Native reflection_functions[], iterator_functions[];
+Value eval_locals(Eval *eval, const Frame *frame); /* what `locals()` gives there */
 
 #endif

@@ -83,6 +83,9 @@ Module *import_source_of(Eval *eval, Module *importer, const Ast *statement);
 /* As import_find, and runs the files on the way. */
 Module *import_by_name(Eval *eval, const Module *importer, const char *dotted);
 
+/* The outermost installed package whose top level is running, or NULL. */
+const Module *import_running_package(const Eval *eval);
+
 /* Whether it takes a name from an installed package that has not had to run so far. */
 bool import_can_be_put_off(Eval *eval, const Unit *unit);
 

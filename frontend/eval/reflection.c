@@ -93,10 +93,9 @@ static bool mentions_super(const Ast *node) {
     return found;
 }
 
-static Value locals(Eval *eval, const Arguments *arguments) {
-    const Frame *frame = eval->now.frame;
+Value eval_locals(Eval *eval, const Frame *frame) {
     if (!frame->scope)
-        return frame->namespace ? value_object(frame->namespace) : globals(eval, arguments);
+        return frame->namespace ? value_object(frame->namespace) : module_view(eval, frame->module);
     Value dict = value_dict(eval);
     for (int i = 0; i < frame->scope->names.count; i++) {
         if (value_is_set(frame->variables->contents.items[i]))
@@ -107,6 +106,11 @@ static Value locals(Eval *eval, const Arguments *arguments) {
         table_set(eval, dict.object, value_name(eval, "__class__"),
                   value_object(frame->parent->cls));
     return dict;
+}
+
+static Value locals(Eval *eval, const Arguments *arguments) {
+    (void)arguments;
+    return eval_locals(eval, eval->now.frame);
 }
 
 static Value variables(Eval *eval, const Arguments *arguments) {

@@ -95,14 +95,19 @@ bool rehearse_try(Eval *eval, void (*job)(Eval *eval, void *data), void *data);
 Value rehearse_expression(Eval *eval, const Ast *node); /* it never fails */
 Value rehearse_part(Eval *eval, Value whole);           /* any item of it */
 
+/* The arguments of a call or the items of a display, with one guess for each that is starred. */
+Values rehearse_items(Eval *eval, Ast *const *nodes, int count);
+
 typedef enum { TRUTH_NO, TRUTH_YES, TRUTH_EITHER } Truth;
 Truth rehearse_truth(Eval *eval, Value value);
 
 /* rehearse_call.c */
 
 Value rehearse_call(Eval *eval, const Ast *node);
-void rehearse_failed_store(Eval *eval, Value object); /* to an attribute or an item */
 Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments *arguments);
+
+/* `name` is "getitem", or "setitem" for a store to an attribute or an item. */
+void rehearse_failed_access(Eval *eval, const char *name, Value object);
 
 /* rehearse_statement.c */
 

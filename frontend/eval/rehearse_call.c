@@ -84,6 +84,7 @@ static void doubt_targets(Eval *eval, void *data) {
         doubt_object(eval, value_object(eval->now.frame->module->object));
     doubt_object(eval, arguments_keyword(eval, &call->arguments, "out"));
     Value question[] = {value_name(eval, call->name), receiver_of(call), first};
+    advice(eval, "lose_seed", &question[1], 1);
     Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
     for (int i = 0; i < targets.count; i++)
         doubt_object(eval, targets.items[i]);
@@ -105,8 +106,8 @@ static void call_layers(Eval *eval, void *data) {
     call_each(eval, value_items(eval, advice(eval, "called_by", &call->callee, 1)));
 }
 
-void rehearse_failed_store(Eval *eval, Value object) {
-    Call call = {.name = "setitem", .arguments = {&object, 1, NULL}};
+void rehearse_failed_access(Eval *eval, const char *name, Value object) {
+    Call call = {.name = name, .arguments = {&object, 1, NULL}};
     eval_within(eval, 0, doubt_targets, &call);
 }
 
@@ -128,6 +129,15 @@ static bool would_mislead(Eval *eval, const Call *call) {
     return is_native && is_given_guess(eval, call, only_stores);
 }
 
+/* An item of any positional argument, or a keyword's value. */
+static Value any_given_item(Eval *eval, const Call *call) {
+    Values given = all_arguments(eval, &call->arguments);
+    Value *items = ARENA_ARRAY(eval->arena, Value, given.count);
+    for (int i = 0; i < given.count; i++)
+        items[i] = i < call->arguments.count ? rehearse_part(eval, given.items[i]) : given.items[i];
+    return guess_among(eval, (Values){items, given.count});
+}
+
 /* A call that failed may have given its receiver, or a part of what it was called on or with. */
 static Value guess_result(Eval *eval, const Call *call) {
     Value receiver = receiver_of(call);
@@ -136,6 +146,12 @@ static Value guess_result(Eval *eval, const Call *call) {
         Value part = rehearse_part(eval, receiver);
         Value both[] = {part, value_list(eval, &part, 1)};
         return guess_among(eval, (Values){both, 2});
+    }
+    Value name = value_name(eval, call->name);
+    if (receiver.kind == VALUE_NONE &&
+        eval_truth(eval, advice(eval, "passes_items_on", &name, 1))) {
+        Value result = advice(eval, "result_of", (Value[]){name, any_given_item(eval, call)}, 2);
+        return guess_among(eval, (Values){&result, 1});
     }
     if (strcmp(call->name, "getattr") == 0 && first.kind == VALUE_INSTANCE)
         return rehearse_part(eval, value_object(object_attributes(eval, first.object)));
@@ -187,25 +203,15 @@ static void take_arguments(Eval *eval, void *data) {
     call->arguments = eval_arguments(eval, call->node->items + 1, call->node->count - 1);
 }
 
-static Arguments loose_arguments(Eval *eval, const Ast *node) {
-    Value *items = ARENA_ARRAY(eval->arena, Value, node->count);
-    for (int i = 1; i < node->count; i++) {
-        const Ast *argument = node->items[i];
-        bool is_spread = argument->kind == AST_STAR || argument->kind == AST_DOUBLE_STAR;
-        bool is_wrapped = is_spread || argument->kind == AST_KEYWORD;
-        Value value = rehearse_expression(eval, is_wrapped ? argument->items[0] : argument);
-        items[i - 1] = is_spread ? rehearse_part(eval, value) : value;
-    }
-    return (Arguments){items, node->count - 1, NULL};
-}
-
 Value rehearse_call(Eval *eval, const Ast *node) {
     const Ast *callee = node->items[0];
     bool is_named = callee->kind == AST_NAME || callee->kind == AST_ATTRIBUTE;
     Call call = {node, is_named ? callee->name : "", .callee = rehearse_expression(eval, callee)};
     call.has_arguments = rehearse_try(eval, take_arguments, &call);
-    if (!call.has_arguments)
-        call.arguments = loose_arguments(eval, node);
+    if (!call.has_arguments) {
+        Values loose = rehearse_items(eval, node->items + 1, node->count - 1);
+        call.arguments = (Arguments){loose.items, loose.count, NULL};
+    }
     eval->now.frame->node = node;
     return call_options(eval, call);
 }

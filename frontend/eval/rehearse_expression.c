@@ -44,12 +44,16 @@ static void list_parts(Eval *eval, void *data) {
     operation->result = eval_call_with(eval, lister, &operation->left, 1);
 }
 
+static bool is_container(Value value) {
+    return value.kind >= VALUE_TUPLE && value.kind <= VALUE_DICT;
+}
+
 static Value part_of_option(Eval *eval, Value whole) {
     Operation operation = {.left = whole, .result = whole};
     if (whole.kind == VALUE_TENSOR || whole.kind == VALUE_MISSING)
         return whole;
-    bool is_container = whole.kind >= VALUE_TUPLE && whole.kind <= VALUE_DICT;
-    if (!is_container && (whole.kind == VALUE_RANGE || !rehearse_try(eval, list_parts, &operation)))
+    if (!is_container(whole) &&
+        (whole.kind == VALUE_RANGE || !rehearse_try(eval, list_parts, &operation)))
         return anything(eval);
     const Contents *parts = &operation.result.object->contents;
     return guess_among(eval, (Values){parts->items, parts->count});
@@ -63,6 +67,47 @@ Value rehearse_part(Eval *eval, Value whole) {
     return guess_among(eval, (Values){parts, options.count});
 }
 
+Values rehearse_items(Eval *eval, Ast *const *nodes, int count) {
+    Value *items = ARENA_ARRAY(eval->arena, Value, count);
+    for (int i = 0; i < count; i++) {
+        const Ast *node = nodes[i];
+        bool is_spread = node->kind == AST_STAR || node->kind == AST_DOUBLE_STAR;
+        bool is_wrapped = is_spread || node->kind == AST_KEYWORD || node->kind == AST_PAIR;
+        Value value = rehearse_expression(eval, is_wrapped ? node->items[node->count - 1] : node);
+        items[i] = is_spread ? rehearse_part(eval, value) : value;
+    }
+    return (Values){items, count};
+}
+
+/* A container of which all that is known is what it may hold. */
+static Value holder_of(Eval *eval, Values items) {
+    Value list = value_list(eval, items.items, items.count);
+    return guess_among(eval, (Values){&list, 1});
+}
+
+static void evaluate(Eval *eval, void *data) {
+    Operation *operation = data;
+    operation->result = eval_node(eval, operation->node);
+}
+
+static Value display(Eval *eval, const Ast *node) {
+    Operation operation = {.node = node};
+    return rehearse_try(eval, evaluate, &operation)
+               ? operation.result
+               : holder_of(eval, rehearse_items(eval, node->items, node->count));
+}
+
+/* What an instance had under this name before all its attributes fell into doubt. */
+static Value former_attribute(Eval *eval, Value instance, const char *name) {
+    const Object *own = instance.object->attributes;
+    for (int i = 0; own && i < own->contents.count; i++) {
+        if (value_same(own->contents.keys[i], value_name(eval, name)))
+            return own->contents.items[i];
+    }
+    Value inherited = class_lookup(eval, instance.object->cls, name);
+    return inherited.kind == VALUE_FUNCTION ? method_new(eval, inherited, instance) : inherited;
+}
+
 static void look_up(Eval *eval, void *data) {
     Operation *operation = data;
     operation->result = operation->node->kind == AST_ATTRIBUTE
@@ -73,15 +118,19 @@ static void look_up(Eval *eval, void *data) {
 static Value member_of_option(Eval *eval, Operation operation) {
     if (operation.right.kind != VALUE_MISSING && rehearse_try(eval, look_up, &operation))
         return operation.result;
-    if (operation.node->kind == AST_SUBSCRIPT)
+    if (operation.node->kind == AST_SUBSCRIPT) {
+        if (operation.left.kind == VALUE_DICT)
+            rehearse_failed_access(eval, "getitem", operation.left);
         return rehearse_part(eval, operation.left);
+    }
     /* What rnnc's library lacks is like an absent package, or is a method whose call fails. */
-    if (operation.left.kind == VALUE_MODULE && eval->thrown.is_gap)
+    if (operation.left.kind == VALUE_MODULE && operation.left.object->as_module->is_library)
         return missing_value(eval, attribute_absence(eval, operation.left, operation.node->name));
-    if (operation.left.kind != VALUE_TENSOR && operation.left.kind != VALUE_INSTANCE)
+    if (operation.left.kind < VALUE_TUPLE || operation.left.kind > VALUE_TENSOR)
         return anything(eval);
-    Value method = method_new(eval, value_none(), operation.left);
-    return guess_among(eval, (Values){&method, 1});
+    Value both[] = {method_new(eval, value_none(), operation.left),
+                    former_attribute(eval, operation.left, operation.node->name)};
+    return guess_among(eval, (Values){both, 2});
 }
 
 /* An attribute or a subscript. */
@@ -96,7 +145,7 @@ static Value member(Eval *eval, const Ast *node) {
                                    : guess_among(eval, (Values){members, options.count});
 }
 
-static void compare(Eval *eval, void *data) {
+static void apply(Eval *eval, void *data) {
     Operation *operation = data;
     operation->result = eval_binary(eval, operation->node->op, operation->left, operation->right);
 }
@@ -107,7 +156,24 @@ static Value comparison(Eval *eval, const Ast *node) {
         operation.right = rehearse_expression(eval, node->items[i]->items[0]);
     bool is_known = node->count == 2 && operation.left.kind != VALUE_MISSING &&
                     operation.right.kind != VALUE_MISSING;
-    return is_known && rehearse_try(eval, compare, &operation) ? operation.result : anything(eval);
+    return is_known && rehearse_try(eval, apply, &operation) ? operation.result : anything(eval);
+}
+
+/* A container that is joined or repeated passes its items on. */
+static Value arithmetic(Eval *eval, const Ast *node) {
+    Operation operation = {node, .left = rehearse_expression(eval, node->items[0])};
+    operation.right = rehearse_expression(eval, node->items[1]);
+    eval->now.frame->node = node;
+    if (rehearse_try(eval, apply, &operation))
+        return operation.result;
+    Value operands[] = {operation.left, operation.right};
+    Values options = guess_options(eval, (Value[]){guess_among(eval, (Values){operands, 2})});
+    VEC(Value) parts = {0};
+    for (int i = 0; i < options.count; i++) {
+        if (is_container(options.items[i]))
+            VEC_PUSH(eval->arena, &parts, rehearse_part(eval, options.items[i]));
+    }
+    return parts.count > 0 ? holder_of(eval, (Values){parts.items, parts.count}) : anything(eval);
 }
 
 static void rehearse_operand(Eval *eval, void *data) {
@@ -165,15 +231,13 @@ static void rehearse_clauses(Eval *eval, void *data) {
              rehearse_expression(eval, element->kind == AST_PAIR ? element->items[1] : element));
 }
 
-/* Its value is a guess of which all that is known is what it may hold. */
 static Value comprehension(Eval *eval, const Ast *node) {
     Clauses clauses = {node, 0, arena_alloc(eval->arena, 1, sizeof *clauses.elements)};
     Frame *frame = frame_new(eval, eval->now.frame, scope_of(eval, node));
     frame_enter(eval, frame);
     rehearse_clauses(eval, &clauses);
     frame_leave(eval, frame);
-    Value list = value_list(eval, clauses.elements->items, clauses.elements->count);
-    return guess_among(eval, (Values){&list, 1});
+    return holder_of(eval, (Values){clauses.elements->items, clauses.elements->count});
 }
 
 static Value rehearse_node(Eval *eval, const Ast *node) {
@@ -182,6 +246,10 @@ static Value rehearse_node(Eval *eval, const Ast *node) {
     case AST_SUBSCRIPT: return member(eval, node);
     case AST_CALL: return rehearse_call(eval, node);
     case AST_COMPARE: return comparison(eval, node);
+    case AST_BINARY: return arithmetic(eval, node);
+    case AST_TUPLE:
+    case AST_LIST:
+    case AST_DICT: return display(eval, node);
     case AST_AND:
     case AST_OR:
     case AST_CONDITIONAL: return choice(eval, node);

@@ -78,7 +78,7 @@ static void assign(Eval *eval, const Ast *target, Value value) {
         Values options = guess_options(eval, &object);
         for (int i = 0; i < options.count; i++) {
             if (!rehearse_try(eval, store, &(Store){target, options.items[i], index, value}))
-                rehearse_failed_store(eval, options.items[i]);
+                rehearse_failed_access(eval, "setitem", options.items[i]);
         }
     }
 }
@@ -125,7 +125,10 @@ static Flow branch(Eval *eval, const Ast *node) {
     if (truth != TRUTH_EITHER)
         return eval_block(eval, node->items[truth == TRUTH_YES ? 1 : 2]);
     Flow first = perhaps(eval, node->items[1]);
-    return perhaps(eval, node->items[2]) == first ? first : FLOW_NORMAL;
+    if (perhaps(eval, node->items[2]) == first)
+        return first;
+    eval->now.frame->may_have_left = true;
+    return FLOW_NORMAL;
 }
 
 typedef struct {
@@ -272,8 +275,14 @@ static void rehearse_whole(Eval *eval, void *data) {
 
 Flow rehearse_statement(Eval *eval, const Ast *node) {
     Block statement = {node, FLOW_NORMAL};
+    bool may_be_passed_by = eval->now.frame->may_have_left;
+    Stretch stretch = may_be_passed_by ? doubt_begin(eval) : (Stretch){0};
     /* These steps are not those of the library function, if any, that has called the user's. */
-    if (!eval_within(eval, 0, rehearse_whole, &statement))
-        eval_throw(eval, eval->thrown);
+    bool done = eval_within(eval, 0, rehearse_whole, &statement);
+    Thrown thrown = eval->thrown;
+    if (may_be_passed_by)
+        doubt_end(eval, stretch);
+    if (!done)
+        eval_throw(eval, thrown);
     return statement.flow;
 }

@@ -1,8 +1,12 @@
 """What a rehearsal (eval/rehearsal.h) assumes of the calls that it cannot make."""
 
+from collections import defaultdict
+from random import Random
 from typing import Any
 
 from _evaluator import Globals, is_symbol
+from numpy import ndarray
+from numpy.random import Generator, RandomState
 from torch._random import default_generator
 from torch.nn import Module
 
@@ -12,9 +16,10 @@ random_state = default_generator._key
 # since they take long to run and no model is made of them.
 _BYSTANDERS = """
     aim albumentations clearml comet_ml cv2 datasets dill graphviz h5py hypothesis imageio IPython
-    joblib librosa loguru matplotlib mlflow neptune nltk onnx onnxruntime pandas parameterized PIL
-    plotly ptflops pylab pytest rich safetensors scipy seaborn sklearn soundfile statsmodels
-    tabulate tensorboard tensorboardX thop torchinfo torchmetrics torchsummary torchviz visdom wandb
+    joblib librosa loguru matplotlib mlflow neptune nltk onnx onnxruntime optuna pandas
+    parameterized PIL plotly ptflops pylab pytest ray rich safetensors scipy seaborn sklearn
+    soundfile statsmodels tabulate tensorboard tensorboardX thop torchinfo torchmetrics torchsummary
+    torchviz visdom wandb
 """.split()
 # Other packages that rnnc lacks in whole or in part, and that change no argument either.
 _READERS = """
@@ -30,10 +35,17 @@ _WRITERS_OF_NUMPY = ("copyto", "place", "put", "put_along_axis", "putmask")
 
 _CONTAINER_CHANGES = """
     add append appendleft clear difference_update discard extend extendleft insert
-    intersection_update move_to_end pop popitem popleft remove reverse rotate setdefault sort update
+    intersection_update move_to_end pop popitem popleft remove reverse rotate setdefault sort
+    subtract update
 """.split()
 _WEIGHT_CHANGES = ("bfloat16", "double", "float", "half", "load_state_dict", "to", "type")
 _CHANGING_FUNCTIONS = "delattr insort insort_left insort_right next setattr setitem shuffle".split()
+# These give one item of their arguments, and those a collection of them.
+_PICKERS = ("max", "min", "next")
+_COLLECTORS = """
+    chain cycle dict enumerate filter islice iter list OrderedDict product reversed sorted tuple zip
+    zip_longest
+""".split()
 
 
 def is_bystander(package: str) -> bool:
@@ -71,6 +83,10 @@ def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
     target = first if receiver is None else receiver
     if isinstance(target, Globals):
         return [target._module] if name in ("setitem", "update") else []
+    if name == "getitem":
+        return [target] if isinstance(target, defaultdict) else []
+    if isinstance(target, ndarray) and name in ("fill", "setitem", "sort"):
+        return [target.__tensor__]
     if receiver is None:
         return [first] if name.endswith("_") or name in _CHANGING_FUNCTIONS else []
     if name == "step" and hasattr(receiver, "param_groups"):
@@ -79,6 +95,23 @@ def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
         return _weights(receiver)
     changes = name in _CONTAINER_CHANGES or name.startswith(("add_", "register_", "set_"))
     return [receiver] if changes or name.endswith("_") else []
+
+
+def lose_seed(receiver: Any) -> None:
+    """Until it is seeded again, what a generator draws depends on the call that was not made."""
+    if isinstance(receiver, Random):
+        receiver.seed(None)
+    elif isinstance(receiver, (Generator, RandomState)):
+        receiver._bits = None
+
+
+def result_of(name: str, item: Any) -> Any:
+    """What a function may give, if `item` stands for the items of its arguments."""
+    return [item] if name in _COLLECTORS else item
+
+
+def passes_items_on(name: str) -> bool:
+    return name in _PICKERS or name in _COLLECTORS
 
 
 def is_mutable(value: Any) -> bool:

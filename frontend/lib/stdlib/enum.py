@@ -171,13 +171,42 @@ class Flag(Enum):
         return self.value != 0
 
     def __repr__(self) -> str:
-        return super().__repr__() if self.name else f"<{type(self).__name__}: 0>"
+        return super().__repr__() if self.name else f"<{type(self).__name__}: {self.value}>"
 
     def __str__(self) -> str:
         return super().__str__() if self.name else f"{type(self).__name__}(0)"
 
 
+class IntFlag(int, ReprEnum, Flag):
+    """It keeps the bits that have no name."""
+
+    @classmethod
+    def _missing_(cls: Any, value: Any) -> Any:
+        if not isinstance(value, int):
+            return None
+        if value < 0:
+            widest = max([~value, *[member.value for member in cls.__members__.values()]])
+            return cls(value + (1 << widest.bit_length()))
+        if value not in cls._combinations_:
+            parts = [member for member in cls if member.value & value]
+            names = [member.name for member in parts]
+            unnamed = value - sum([member.value for member in parts])
+            name = "|".join(names + [str(unnamed)] * (unnamed > 0)) if names else None
+            cls._combinations_[value] = _new_member(cls, name, value)
+        return cls._combinations_[value]
+
+    __repr__ = Flag.__repr__
+    __or__ = __ror__ = Flag.__or__
+    __and__ = __rand__ = Flag.__and__
+    __xor__ = __rxor__ = Flag.__xor__
+
+    def __invert__(self: Any) -> Any:
+        return type(self)(~self.value)
+
+
 def _bits(flag: Flag, other: object) -> int:
+    if isinstance(flag, int) and isinstance(other, int):
+        return int(other)
     if not isinstance(other, type(flag)):
         raise TypeError(f"{other!r} is not a {type(flag).__name__}")
     return other.value

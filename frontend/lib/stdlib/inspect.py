@@ -8,6 +8,7 @@ from typing import Any
 import _inspect
 
 FullArgSpec = namedtuple("FullArgSpec", "args varargs varkw defaults kwonlyargs kwonlydefaults")
+ArgInfo = namedtuple("ArgInfo", "args varargs keywords locals")
 
 
 class _Empty: ...
@@ -122,6 +123,33 @@ def getfullargspec(callee: Any) -> FullArgSpec:
         tuple([p.default for p in only + plain if p.default is not _Empty]) or None,
         [p.name for p in named],
         {p.name: p.default for p in named if p.default is not _Empty} or None,
+    )
+
+
+class _Frame:
+    """A running call, from which a model may save the arguments of its `__init__`."""
+
+    def __init__(self, call: int) -> None:
+        self._call = call
+
+    @property
+    def f_back(self) -> "_Frame":
+        return _Frame(_inspect.caller_of(self._call))
+
+    @property
+    def f_locals(self) -> dict[str, Any]:
+        return _inspect.locals_of(self._call)
+
+
+def currentframe() -> _Frame:
+    return _Frame(_inspect.caller_of())
+
+
+def getargvalues(frame: _Frame) -> ArgInfo:
+    rows = _inspect.parameters_of_call(frame._call)
+    only, plain, star, named, stars = [[row[0] for row in rows if row[1] == k] for k in range(5)]
+    return ArgInfo(
+        only + plain + named, star[0] if star else None, stars[0] if stars else None, frame.f_locals
     )
 
 

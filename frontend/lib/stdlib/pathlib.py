@@ -69,10 +69,13 @@ class Path(PurePath):
     def home() -> "Path":
         return Path("~")
 
+    def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
+        """Does nothing, since no file is written."""
+
     def _look(self, *args: Any, **options: Any) -> Any:
         _prim.unsupported("a model's source cannot look at files; pass the data as an argument")
 
-    exists = glob = is_dir = is_file = iterdir = mkdir = open = rglob = _look
+    exists = glob = is_dir = is_file = iterdir = open = rglob = _look
     read_bytes = read_text = write_bytes = write_text = _look
 
 

@@ -29,3 +29,10 @@ def getenv(key: str, default: str | None = None) -> str | None:
 
 def getcwd() -> str:
     return "."
+
+
+def makedirs(name: object, mode: int = 0o777, exist_ok: bool = False) -> None:
+    """Does nothing, since no file is written."""
+
+
+mkdir = makedirs

@@ -17,7 +17,7 @@ def _keys(container: _Container) -> list[str]:
     return [
         name
         for name, value in vars(container).items()
-        if isinstance(value, kind) or name in container._rnnc_vacant
+        if isinstance(value, kind) or container._rnnc_vacant.get(name) is kind
     ]
 
 

@@ -12,9 +12,74 @@ from .module import Module
 
 
 class _ConvNd(Module):
-    _rank: int
-    transposed = False
+    """Models derive convolutions of their own from it, so it takes what PyTorch's takes."""
 
+    _rank = 0  # 0 leaves it to the kernel
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Any,
+        stride: Any,
+        padding: Any,
+        dilation: Any,
+        transposed: bool,
+        output_padding: Any,
+        groups: int,
+        bias: bool,
+        padding_mode: str,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__()
+        name = type(self).__name__
+        require_option(
+            name, "padding_mode", padding_mode, "zeros", "reflect", "replicate", "circular"
+        )
+        if groups <= 0 or in_channels % groups or out_channels % groups:
+            raise ValueError(
+                f"{name}: {groups} groups must divide {in_channels} and {out_channels} channels"
+            )
+        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
+        rank = type(self)._rank or len(kernel_size)
+        self.kernel_size = tuple(each_axis(name, "kernel_size", kernel_size, rank))
+        self.stride = self._each_axis("stride", stride)
+        self.padding = padding if isinstance(padding, str) else self._each_axis("padding", padding)
+        self.dilation = self._each_axis("dilation", dilation)
+        self.output_padding = self._each_axis("output_padding", output_padding)
+        self.transposed, self.padding_mode = transposed, padding_mode
+        outer, inner = (
+            (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
+        )
+        self.weight = blank((outer, inner // groups, *self.kernel_size), dtype)
+        self.bias = blank((out_channels,), dtype) if bias else None
+        self.reset_parameters()
+
+    def _each_axis(self, name: str, value: Any) -> tuple[int, ...]:
+        return tuple(each_axis(type(self).__name__, name, value, len(self.kernel_size)))
+
+    def reset_parameters(self) -> None:
+        bound = max(product(self.weight.shape[1:]), 1) ** -0.5
+        init.uniform_(self.weight, -bound, bound)
+        if self.bias is not None:
+            init.uniform_(self.bias, -bound, bound)
+
+    def extra_repr(self) -> str:
+        return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}"
+
+    @property
+    def _reversed_padding_repeated_twice(self) -> list[int]:
+        """The padding as F.pad takes it."""
+        if self.padding == "same":
+            totals = [(size - 1) * step for size, step in zip(self.kernel_size, self.dilation)]
+        else:
+            amounts = 0 if self.padding == "valid" else self.padding
+            totals = [2 * amount for amount in self._each_axis("padding", amounts)]
+        return [amount for total in totals[::-1] for amount in (total // 2, (total + 1) // 2)]
+
+
+class _Conv(_ConvNd):
     def __init__(
         self,
         in_channels: int,
@@ -29,52 +94,8 @@ class _ConvNd(Module):
         device: Any = None,
         dtype: Any = None,
     ) -> None:
-        super().__init__()
-        name = type(self).__name__
-        require_option(
-            name, "padding_mode", padding_mode, "zeros", "reflect", "replicate", "circular"
-        )
-        if groups <= 0 or in_channels % groups or out_channels % groups:
-            raise ValueError(
-                f"{name}: {groups} groups must divide {in_channels} and {out_channels} channels"
-            )
-        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
-        self.kernel_size = self._each_axis("kernel_size", kernel_size)
-        self.stride = self._each_axis("stride", stride)
-        self.padding = padding if isinstance(padding, str) else self._each_axis("padding", padding)
-        self.dilation = self._each_axis("dilation", dilation)
-        self.output_padding = (0,) * type(self)._rank
-        self.padding_mode = padding_mode
-        outer, inner = (
-            (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
-        )
-        self.weight = blank((outer, inner // groups, *self.kernel_size), dtype)
-        self.bias = blank((out_channels,), dtype) if bias else None
-        self.reset_parameters()
-
-    def _each_axis(self, name: str, value: Any) -> tuple[int, ...]:
-        return tuple(each_axis(type(self).__name__, name, value, type(self)._rank))
-
-    def reset_parameters(self) -> None:
-        bound = max(product(self.weight.shape[1:]), 1) ** -0.5
-        init.uniform_(self.weight, -bound, bound)
-        if self.bias is not None:
-            init.uniform_(self.bias, -bound, bound)
-
-    def extra_repr(self) -> str:
-        return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}"
-
-
-class _Conv(_ConvNd):
-    @property
-    def _reversed_padding_repeated_twice(self) -> list[int]:
-        """The padding as F.pad takes it."""
-        if self.padding == "same":
-            totals = [(size - 1) * step for size, step in zip(self.kernel_size, self.dilation)]
-        else:
-            amounts = 0 if self.padding == "valid" else self.padding
-            totals = [2 * amount for amount in self._each_axis("padding", amounts)]
-        return [amount for total in totals[::-1] for amount in (total // 2, (total + 1) // 2)]
+        sizes = in_channels, out_channels, kernel_size, stride, padding, dilation
+        super().__init__(*sizes, False, 0, groups, bias, padding_mode, device, dtype)
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding: Any = self.padding
@@ -103,8 +124,6 @@ class Conv3d(_Conv):
 
 
 class _ConvTransposeNd(_ConvNd):
-    transposed = True
-
     def __init__(
         self,
         in_channels: int,
@@ -121,18 +140,8 @@ class _ConvTransposeNd(_ConvNd):
         dtype: Any = None,
     ) -> None:
         require_option(type(self).__name__, "padding_mode", padding_mode, "zeros")
-        super().__init__(
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            bias,
-            dtype=dtype,
-        )
-        self.output_padding = self._each_axis("output_padding", output_padding)
+        sizes = in_channels, out_channels, kernel_size, stride, padding, dilation
+        super().__init__(*sizes, True, output_padding, groups, bias, padding_mode, device, dtype)
 
     def _padding_for(self, input: Tensor, output_size: Any) -> list[int]:
         message = type(self).__name__ + ": output_size {} is outside the possible [{}, {}]"

@@ -97,9 +97,22 @@ def _attributes(module: Module, kind: type) -> dict[str, Any]:
     return {name: value for name, value in vars(module).items() if isinstance(value, kind)}
 
 
-def _register(module: Module, name: str, member: Any) -> None:
+def _members(module: Module, kind: type) -> dict[str, Any]:
+    """With those that were registered as None."""
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, kind) or (value is None and module._rnnc_vacant.get(name) is kind)
+    }
+
+
+def _present(members: _Members) -> list[tuple[str, Any]]:
+    return [(name, member) for name, member in members.items() if member is not None]
+
+
+def _register(module: Module, name: str, member: Any, kind: type) -> None:
     if member is None:
-        module._rnnc_vacant.append(name)
+        module._rnnc_vacant[name] = kind
     setattr(module, name, member)
 
 
@@ -113,8 +126,10 @@ def _is_persistent(module: Module, name: str, buffer: Tensor) -> bool:
 
 
 def _saved(module: Module) -> list[tuple[str, Tensor]]:
-    buffers = [(name, x) for name, x in module._buffers.items() if _is_persistent(module, name, x)]
-    return module._parameters.items() + buffers
+    buffers = [
+        (name, x) for name, x in _present(module._buffers) if _is_persistent(module, name, x)
+    ]
+    return _present(module._parameters) + buffers
 
 
 class _IncompatibleKeys(NamedTuple):
@@ -124,7 +139,7 @@ class _IncompatibleKeys(NamedTuple):
 
 def _load(module: Any, state: dict[str, Tensor], prefix: str, keys: Any, errors: list[str]) -> None:
     module._load_from_state_dict(state, prefix, {"version": module._version}, True, *keys, errors)
-    for name, child in module._modules.items():
+    for name, child in _present(module._modules):
         inner = prefix + name + "."
         _load(
             child, {key: state[key] for key in state if key.startswith(inner)}, inner, keys, errors
@@ -147,7 +162,7 @@ def _named(root: Module, table: str, prefix: str, recurse: bool, distinct: bool)
     found = [
         (_join(path, name), value)
         for path, module in (_walk(root, prefix) if recurse else [(prefix, root)])
-        for name, value in getattr(module, table).items()
+        for name, value in _present(getattr(module, table))
     ]
     return iter(_distinct(found) if distinct else found)
 
@@ -168,7 +183,7 @@ class Module:
     def __init__(self) -> None:
         self.training = True
         self._rnnc_persistence: dict[str, bool] = {}  # by the name of each buffer
-        self._rnnc_vacant: list[str] = []  # children and parameters that were registered as None
+        self._rnnc_vacant: dict[str, type] = {}  # the kind of what was registered as None
         self._rnnc_derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
         self._forward_pre_hooks: _Hooks = {}
         self._forward_hooks: _Hooks = {}
@@ -181,6 +196,10 @@ class Module:
             raise AttributeError(f"{type(self).__name__}.__init__ must call super().__init__()")
         if name in self._rnnc_derived:
             return self._rnnc_derived[name](self)
+        if name in vars(self):  # an override asks `super()` for a parameter, a buffer or a child
+            for members in (self._parameters, self._buffers, self._modules):
+                if name in members:
+                    return members[name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -216,7 +235,7 @@ class Module:
     def add_module(self, name: str, module: Module | None) -> None:
         if module is not None and not isinstance(module, Module):
             raise TypeError(f"add_module: {name!r} is a {type(module).__name__}, not a Module")
-        _register(self, name, module)
+        _register(self, name, module, Module)
 
     def register_module(self, name: str, module: Module | None) -> None:
         self.add_module(name, module)
@@ -226,13 +245,13 @@ class Module:
             raise TypeError(
                 f"register_parameter: {name!r} is a {type(param).__name__}, not a Parameter"
             )
-        _register(self, name, param)
+        _register(self, name, param, Parameter)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         if tensor is not None and not isinstance(tensor, Tensor):
             raise TypeError(f"register_buffer: {name!r} is a {type(tensor).__name__}, not a Tensor")
         self._rnnc_persistence[name] = persistent
-        setattr(self, name, tensor)
+        _register(self, name, tensor, Tensor)
 
     def register_forward_pre_hook(
         self, hook: Any, *, prepend: bool = False, with_kwargs: bool = False
@@ -276,15 +295,15 @@ class Module:
 
     @property
     def _modules(self) -> _Members:
-        return _Members(self, _attributes(self, Module), self.add_module)
+        return _Members(self, _members(self, Module), self.add_module)
 
     @property
     def _parameters(self) -> _Members:
-        return _Members(self, _attributes(self, Parameter), self.register_parameter)
+        return _Members(self, _members(self, Parameter), self.register_parameter)
 
     @property
     def _buffers(self) -> _Members:
-        tensors = _attributes(self, Tensor).items()
+        tensors = _members(self, Tensor).items()
         found = {name: value for name, value in tensors if _is_buffer(self, name, value)}
         return _Members(self, found, self.register_buffer)
 
@@ -348,7 +367,7 @@ class Module:
     ) -> dict[str, Tensor]:
         found = {} if destination is None else destination
         self._save_to_state_dict(found, prefix, keep_vars)
-        for name, child in self._modules.items():
+        for name, child in _present(self._modules):
             child.state_dict(destination=found, prefix=prefix + name + ".", keep_vars=keep_vars)
         for hook in list(self._state_dict_hooks.values()):
             changed = hook(self, found, prefix, {})
