@@ -36,7 +36,52 @@ class Net(nn.Module):
 
 def test_windows_within_one_loop(harness):
     harness.check("train", "x=f32[7,3]", WINDOWS, engines=["vm"])
-    harness.check_error("train", "x=f32[T,3]", "model.py:11", "earlier steps", source=WINDOWS)
+    harness.check("train", "x=f32[T,3]", WINDOWS, engines=["so"])
+    source = WINDOWS.replace("h.detach()", "h")
+    harness.check_error("train", "x=f32[T,3]", "model.py:11", "earlier steps", source=source)
+
+
+@pytest.mark.parametrize(
+    "test", ["t % 4 == 0", "t > 0 and t % 3 == 0", "(t + 1) % 8 == 0 or t == len(x) - 1"]
+)
+def test_windows_may_end_anywhere(harness, test):
+    source = WINDOWS.replace("t % 2 == 1", test).replace("return w", "return w, h, t")
+    sizes = [{"T": length} for length in (1, 3, 8, 23)]
+    harness.check("train", "x=f32[T,3]", source, sizes=sizes, engines=["vm"])
+
+
+def test_backward_in_some_steps_only(harness):
+    source = """
+    class Net(nn.Linear):
+        def forward(self, x):
+            for frame in x:
+                if frame[0] > 0:
+                    super().forward(frame).square().sum().backward()
+            torch.optim.SGD(self.parameters(), lr=0.1, weight_decay=0.5).step()
+            return self.weight
+    """
+    sizes = [{"T": length} for length in (0, 1, 6)]
+    harness.check("Net(3, 2)", "x=f32[T,3]", source, sizes=sizes, calls=2, engines=["vm"])
+
+
+def test_needs_input_grad(harness):
+    source = """
+    class Scale(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, h, frame):
+            return h * frame + ctx.needs_input_grad[1]
+
+        @staticmethod
+        def backward(ctx, gradient):
+            return gradient * 2 if ctx.needs_input_grad[0] else None, None
+
+    def run(x):
+        w, h = x[0].clone().requires_grad_(), x[1]
+        for frame in x:
+            h = (Scale.apply(h, frame) + w).tanh()
+        return h, torch.autograd.grad(h.sum(), w)
+    """
+    harness.check("run", "x=f32[T,3]", source, engines=["vm"])
 
 
 def test_a_gradient_for_what_a_loop_carries_stays_in_its_step(harness):

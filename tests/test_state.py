@@ -66,3 +66,34 @@ def test_methods_share_weights_and_state(harness):
     text = rnnc("compile", *arguments, "--emit", "ir", "-O0").stdout
     forward, peek, reset = text.split("function ")[1:]
     assert "store" in forward and "load" in peek and "store" not in peek and "store" in reset
+
+
+def test_layers_that_start_and_forget_on_their_own(harness):
+    source = """
+    class Layer(nn.GRUCell):
+        def __init__(self):
+            super().__init__(3, 3)
+            self.h = None
+
+        def forward(self, x):
+            if x[0, 0] > 0:
+                self.h = super().forward(x, self.h)
+            elif x[0, 1] > 0:
+                self.h = None
+            return (x if self.h is None else x - self.h).roll(1, 1)
+    """
+    model = "nn.Sequential(*[Layer() for _ in range(12)])"
+    harness.check(model, "f32[B,3]", source, calls=5, engines=["so", "vm"])
+
+
+def test_an_attribute_of_a_tensor_is_not_lost_in_silence(harness):
+    source = """
+    def run(x):
+        h = x[0] * 1
+        for frame in x:
+            h = h * getattr(h, "decay", 1) + frame
+            h.decay = 0.5
+        return h
+    """
+    harness.check("run", "x=f32[9,3]", source, engines=["vm"])
+    harness.check_error("run", "x=f32[T,3]", "model.py:5", "`decay`", source=source)

@@ -30,6 +30,7 @@ struct State {
     IrGlobal *tag;
     Scratch scratch;
     bool changed, attached_more;
+    bool flags_none; /* as it was when the variants were begun */
     int rounds, weight_count;
     Value model;
     Map paths; /* by object: its name in the model */
@@ -142,8 +143,10 @@ bool state_next_round(Eval *eval, State *state) {
         return false;
     if (++state->rounds > MOST_ROUNDS)
         eval_unsupported(eval, "the types of the model's state keep changing from call to call");
-    /* What was learnt rests on which attributes were taken for scratch. */
-    if (state->scratch.changed || state->rounds == 1) {
+    /* What was learnt rests on which attributes were taken for scratch, and which have flags. */
+    if (state->scratch.changed || state->flags_none != flow_flags_none(eval) ||
+        state->rounds == 1) {
+        state->flags_none = flow_flags_none(eval);
         state->variants.count = 0;
         VEC_PUSH(eval->arena, &state->variants, ARENA_NEW(eval->arena, Variant));
         state->scratch.changed = false;
@@ -248,7 +251,7 @@ static void store(Eval *eval, State *state, int index, int loaded) {
 static int find_variant(Eval *eval, State *state, Checkpoint start) {
     Changes first = heap_originals(eval, start, SETUP_ENDS);
     scratch_restore(eval, &state->scratch, &first);
-    state->changed |= state->scratch.changed;
+    state->changed |= state->scratch.changed || state->flags_none != flow_flags_none(eval);
     for (int i = 0; i < first.objects.count; i++) {
         /* The next call could not learn from such a trap. */
         Value payload = first.objects.items[i]->contents.payload;
@@ -273,9 +276,11 @@ static int find_variant(Eval *eval, State *state, Checkpoint start) {
         join_spring_stale(&join);
         eval_unsupported(eval, "this call leaves state that cannot be kept: %s", join.conflict);
     }
-    if (state->variants.count == MOST_VARIANTS)
+    if (state->variants.count >= MOST_VARIANTS) {
+        flow_start_flagging_none(eval);
         eval_unsupported(eval, "the model's state takes more than %d types: %s", MOST_VARIANTS,
                          conflict);
+    }
     VEC_PUSH(eval->arena, &state->variants, variant);
     state->changed = true;
     return state->variants.count - 1;
@@ -305,6 +310,7 @@ static Value run_transition(Eval *eval, void *data) {
     /* What was learnt while scratch was taken for state, such as to peel a loop, no longer holds.
      */
     eval->trace = trace_mix(trace_mix(eval->trace, state->scratch.known.count), (uint64_t)loaded);
+    eval->trace = trace_mix(eval->trace, flow_flags_none(eval));
     Value result = transition->body(eval, transition->data);
     int next = find_variant(eval, state, start);
     if (!state->changed)

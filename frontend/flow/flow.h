@@ -75,6 +75,12 @@ void flow_hide_one(Eval *eval, Size axis);
 bool flow_hides_one(Eval *eval, Size size);
 void flow_uncover_ones(Eval *eval, Size condition);
 
+/* An attribute that is None on some paths has those paths compiled apart, which gives the best
+ * code. But such paths multiply where they are independent. Then a flag beside each attribute takes
+ * their place in the whole model: the first call of flow_start_flagging_none replays the method. */
+void flow_start_flagging_none(Eval *eval);
+bool flow_flags_none(Eval *eval);
+
 /* region.c */
 
 typedef Value (*RegionBody)(Eval *eval, void *data);

@@ -214,8 +214,7 @@ static Value build_tensor(Eval *eval, const Pattern *pattern, Supply *supply) {
         return (Value){.kind = VALUE_IR, .ir = tensor_read(eval, tensor)};
     pattern_link(eval, tensor_view(eval, tensor)->storage, pattern->sources, supply->trap);
     pattern_link(eval, tensor.object, pattern->sources, supply->trap);
-    if (pattern->lost_grad)
-        watch_lose_grad(eval, tensor, supply->trap ? *supply->trap : *pattern->lost_grad);
+    attributes_trap(eval, tensor, pattern->lost, supply->trap);
     layout_mark(eval, tensor, pattern->strides);
     return pattern->value_kind == VALUE_VIEW ? tensor.object->contents.payload : tensor;
 }

@@ -99,3 +99,18 @@ void flow_uncover_ones(Eval *eval, Size condition) {
     if (flow_hides_one(eval, condition))
         size_each_symbol(condition, uncover, &(Test){eval, condition});
 }
+
+/* A lesson for the whole model. Any other place is a hash. */
+enum { PLACE_OF_FLAGGING = 1 };
+
+void flow_start_flagging_none(Eval *eval) {
+    const Region *outermost = eval->now.region;
+    while (outermost && outermost->outer)
+        outermost = outermost->outer;
+    if (outermost)
+        flow_try_spring(eval, &(Trap){PLACE_OF_FLAGGING, 1, outermost->epoch, NULL});
+}
+
+bool flow_flags_none(Eval *eval) {
+    return flow_lesson(eval, PLACE_OF_FLAGGING) > 0;
+}

@@ -1,6 +1,7 @@
 /* Running a loop: unrolled, or with its first steps peeled and the rest traced. */
 #include "frontend/flow/loop.h"
 
+#include "frontend/eval/module.h"
 #include "frontend/eval/sequence.h"
 
 enum {
@@ -10,7 +11,15 @@ enum {
 };
 
 /* Each loop has several lessons to learn, and so several places. */
-enum { LESSON_PEELS = 4, LESSON_UNROLL, LESSON_TRACE, LESSON_STEPS_FORK, FIRST_STEP };
+enum {
+    LESSON_PEELS = 4,
+    LESSON_UNROLL,
+    LESSON_TRACE,
+    LESSON_STEPS_FORK,
+    LESSON_FIRST_STRETCH,
+    LESSON_LATER_STRETCH,
+    FIRST_STEP
+};
 enum { TRACE_AS_LONG = 1, TRACE_AS_UNKNOWN };
 
 static uint64_t place_of(const Loop *loop, int64_t which) {
@@ -177,6 +186,41 @@ static void unroll_while(Eval *eval, const Loop *loop) {
     }
 }
 
+void loop_try_nesting(Eval *eval, const Loop *loop, const IrNode *node) {
+    Period period = node->op == OP_LOOP && !loop->test ? loop_find_period(eval, node) : (Period){0};
+    if (period.later < 2)
+        return;
+    /* The first stretch takes in the steps that were peeled. */
+    flow_learn(eval, place_of(loop, LESSON_FIRST_STRETCH),
+               period.first + flow_lesson(eval, place_of(loop, LESSON_PEELS)));
+    flow_try_spring(eval,
+                    &(Trap){place_of(loop, LESSON_LATER_STRETCH), period.later, loop->epoch, NULL});
+}
+
+/* Serving an empty input as well would double all the code that follows. */
+static void refuse_empty_input(Eval *eval, Size runs) {
+    if (flow_holds_unless_empty(eval, runs))
+        flow_check(eval, runs, "RuntimeError", "this loop needs an input that is not empty");
+}
+
+static Flow take_position(Eval *eval, Value position, void *data) {
+    const Loop *loop = data;
+    return take_yielded(eval, iterator_peek(eval, loop->iterator, value_size(eval, position)),
+                        data);
+}
+
+static void run_nested(Eval *eval, const Loop *loop, Size count) {
+    if (flow_lesson(eval, place_of(loop, LESSON_PEELS)))
+        refuse_empty_input(eval, loop_goes_on(eval, loop));
+    Value arguments[] = {value_of_size(count),
+                         value_int(flow_lesson(eval, place_of(loop, LESSON_FIRST_STRETCH))),
+                         value_int(flow_lesson(eval, place_of(loop, LESSON_LATER_STRETCH)))};
+    Value positions = eval_call_with(eval, eval_library_name(eval, "_stretches", "positions"),
+                                     arguments, COUNT_OF(arguments));
+    generator_drive(eval, positions.object, &(Consumer){take_position, (void *)loop}, false);
+    iterator_skip(eval, loop->iterator, count);
+}
+
 static void run_from(Eval *eval, const Loop *loop, int64_t peeled);
 
 static Value peel_step(Eval *eval, void *data) {
@@ -205,9 +249,7 @@ static void run_from(Eval *eval, const Loop *loop, int64_t peeled) {
         loop_trace(eval, loop);
         return;
     }
-    /* Serving an empty input as well would double all the code that follows. */
-    if (flow_holds_unless_empty(eval, runs))
-        flow_check(eval, runs, "RuntimeError", "this loop needs an input that is not empty");
+    refuse_empty_input(eval, runs);
     flow_region(eval, peel_step, &(Step){loop, peeled, runs, value_unset()});
 }
 
@@ -228,7 +270,10 @@ static void run_for(Eval *eval, Loop *loop) {
                     flow_lesson(eval, place_of(loop, LESSON_UNROLL)))))
         unroll_for(eval, loop);
     else {
-        run_from(eval, loop, 0);
+        if (flow_lesson(eval, place_of(loop, LESSON_LATER_STRETCH)))
+            run_nested(eval, loop, count);
+        else
+            run_from(eval, loop, 0);
         iterator_finish(eval, loop->iterator);
     }
 }

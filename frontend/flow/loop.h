@@ -37,6 +37,16 @@ void loop_step(Eval *eval, const Loop *loop, Value item);
 Trap loop_peeling_trap(Eval *eval, const Loop *loop);
 Trap loop_unrolling_trap(const Loop *loop);
 
+/* The lengths of the stretches of a loop that each end in a gradient; 0 if there is none. */
+typedef struct {
+    int first, later;
+} Period;
+
+Period loop_find_period(Eval *eval, const IrNode *loop); /* of an OP_LOOP */
+
+/* Replays the loop as one over such stretches, if `node`, which it has become, has any. */
+void loop_try_nesting(Eval *eval, const Loop *loop, const IrNode *node);
+
 /* Makes the steps that are left into one loop of the IR. */
 void loop_trace(Eval *eval, const Loop *loop);
 

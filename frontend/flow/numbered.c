@@ -26,6 +26,11 @@ void flow_meet_key(Eval *eval, const Object *dict, Size key) {
     key = flow_simplify(eval->now.facts, key);
     flow_prefer_known(eval, key);
     const Trap *trap = map_get(&eval->origins, dict);
-    if (trap && !size_is_constant(key))
+    if (size_is_constant(key))
+        return;
+    if (trap)
         flow_try_spring(eval, trap);
+    if (dict->born == 0)
+        eval_unsupported(eval, "this key must be known at compile time, but depends on the input; "
+                               "to keep masks or tables by length, use functools.lru_cache");
 }

@@ -1,7 +1,6 @@
 /* The pattern of a single value: opened, so that its parts can be widened, or loosened, where only
  * one side has it. */
 #include "frontend/flow/widen.h"
-#include "frontend/tensor/gradient.h"
 
 enum { DEEPEST_VALUE = 48 };
 
@@ -70,12 +69,6 @@ IrType pattern_type_in(const Changes *heap, Value value) {
 Layout pattern_layout_in(const Join *join, const Changes *heap, Value value) {
     const View *view = pattern_view_in(heap, value);
     return view ? layout_of(join->eval, view) : LAYOUT_ROW_MAJOR;
-}
-
-const Trap *pattern_lost_grad(const Join *join, const Changes *heap, Value value) {
-    Object *attributes = value.kind == VALUE_TENSOR ? value.object->attributes : NULL;
-    bool is_lost = attributes && watch_may_have_grad(join->eval, heap_contents(heap, attributes));
-    return is_lost ? flow_trap(join->eval, join->trap) : NULL;
 }
 
 static const char *describe(const Join *join, const Changes *heap, Value value) {
@@ -245,7 +238,7 @@ Pattern *pattern_open(Join *join, const Changes *heap, Value value) {
     pattern->rank = type.rank;
     pattern->axes = axes;
     pattern->strides = pattern_layout_in(join, heap, value);
-    pattern->lost_grad = pattern_lost_grad(join, heap, value);
+    pattern->lost = attributes_lose(join, NULL, heap, value);
     if (form_of(value) != VALUE_FLOAT)
         *(join->in_items ? &join->saw_listed_tensor : &join->saw_tensor) = true;
     return pattern;

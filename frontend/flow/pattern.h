@@ -44,6 +44,12 @@ typedef struct {
 
 typedef VEC(Origin) Origins;
 
+typedef struct LostAttribute {
+    Value name;
+    Trap trap;
+    const struct LostAttribute *next;
+} LostAttribute;
+
 /* Immutable, but for `sources`. */
 typedef struct Pattern {
     PatternKind kind;
@@ -53,8 +59,8 @@ typedef struct Pattern {
     DType dtype;
     int rank;
     const Extent *axes;
-    Layout strides;        /* the most doubtful among the tensors that it has covered */
-    const Trap *lost_grad; /* if one of the tensors may have a `grad`; or NULL */
+    Layout strides;            /* the most doubtful among the tensors that it has covered */
+    const LostAttribute *lost; /* the attributes that they may have */
     const View *window;
     const struct Pattern **children;
     int count;
@@ -118,6 +124,15 @@ static inline void join_spring_stale(const Join *join) {
     if (join->stale)
         flow_try_spring(join->eval, join->stale);
 }
+
+/* attributes.c */
+
+/* `lost`, which may be NULL, with the attributes that `value` has in `heap`. */
+const LostAttribute *attributes_lose(const Join *join, const LostAttribute *lost,
+                                     const Changes *heap, Value value);
+
+/* `instead` stands in for their own traps, unless it is NULL. */
+void attributes_trap(Eval *eval, Value tensor, const LostAttribute *lost, const Trap *instead);
 
 /* choice.c */
 

@@ -190,6 +190,19 @@ static void yield_step(Eval *eval, const Trace *trace) {
     leaves_yield(eval, &leaves);
 }
 
+static void review_gradients(Eval *eval, const Trace *trace, const struct Review *since) {
+    const IrNode *request =
+        gradient_review(eval, since, trace->node, trace->epoch, trace->loop->epoch);
+    if (!request)
+        return;
+    loop_try_nesting(eval, trace->loop, trace->node);
+    flow_try_spring(eval, trace->unrolling);
+    const char *message = "this gradient flows back into earlier steps of the enclosing loop; "
+                          "detach() the state that the loop carries. For windows of several "
+                          "steps, loop over split() and then over each piece";
+    eval_throw(eval, (Thrown){THROW_UNSUPPORTED, request->location, .message = message});
+}
+
 static void take_results(Eval *eval, const Trace *trace) {
     ir_finish(trace->node);
     ResultSupply results = supply_results(trace->node, trace->may_stop ? OWN_CARRIED_COUNT : 0,
@@ -237,7 +250,7 @@ void loop_trace(Eval *eval, const Loop *loop) {
         changed |= revise_form(eval, &trace, !changed);
         if (!changed) {
             yield_step(eval, &trace);
-            gradient_review(eval, reviews, trace.node, trace.epoch, trace.unrolling);
+            review_gradients(eval, &trace, reviews);
         }
         eval->now.builder = outer.builder;
         if (changed) {

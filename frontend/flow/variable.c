@@ -82,9 +82,8 @@ const Pattern *variable_widen(Join *join, const Pattern *pattern, Value value, c
         return widened;
     /* Within a step of a loop, no peeling can tell when a stand-in is replaced. */
     own.level = VARIABLE_MAY_BE_A_CONSTANT;
-    Trap trap = has_stand_in && name && join->condition && !join->can_split && learnt < own.level
-                    ? own
-                    : join->trap;
+    bool is_past_peeling = join->condition ? !join->can_split : join->is_last_resort;
+    Trap trap = has_stand_in && name && is_past_peeling && learnt < own.level ? own : join->trap;
     trap.problem =
         arena_printf(eval->arena, "the type of '%s' depends on what happens at run time: %s",
                      name ? name : "the result", join->conflict);

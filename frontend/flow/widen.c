@@ -65,6 +65,16 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
+/* Whether a fork comes on top of several others, or of peeled steps that have not helped. */
+static bool paths_multiply(const Join *join) {
+    enum { MOST_FORKS_AROUND = 2 };
+    int around = 0;
+    for (const IrNode *node = join->eval->now.builder.block->owner; node;
+         node = node->parent->owner)
+        around += node->op == OP_IF;
+    return around > MOST_FORKS_AROUND || (join->eval->now.loop && join->is_last_resort);
+}
+
 /* Whether an attribute or an item is None on some paths, where they cannot be kept apart. */
 static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
     if (join->in_items || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
@@ -72,9 +82,13 @@ static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
     if (pattern->kind == PATTERN_MAYBE || pattern->value.kind == VALUE_MAYBE ||
         value.kind == VALUE_MAYBE)
         return true;
-    bool is_in_loop = join->index || (join->condition && join->eval->now.loop);
-    return is_in_loop && join->is_last_resort &&
-           (pattern->value.kind == VALUE_NONE) != (value.kind == VALUE_NONE);
+    if ((pattern->value.kind == VALUE_NONE) == (value.kind == VALUE_NONE))
+        return false;
+    if (join->index)
+        return join->is_last_resort;
+    if (join->condition && paths_multiply(join))
+        flow_start_flagging_none(join->eval);
+    return flow_flags_none(join->eval);
 }
 
 static const Pattern *widen_child(Join *join, const Pattern *pattern, Value value,
@@ -99,9 +113,12 @@ static const Pattern *widen_child(Join *join, const Pattern *pattern, Value valu
                : pattern_widen(join, pattern, value);
 }
 
-/* A tuple or a list can have such an item only as one of run-time length can. */
+/* A tuple or a list can have such an item only as one of run-time length can. A fork that can be
+ * split does better to keep the items of a tuple apart. */
 static bool has_item_that_may_be_none(const Join *join, const Pattern *pattern,
                                       const Contents *contents) {
+    if (join->can_split && pattern->value.kind == VALUE_TUPLE)
+        return false;
     for (int i = 0; i < contents->count; i++) {
         if (may_be_none(join, pattern->children[i], contents->items[i]))
             return true;
@@ -148,9 +165,8 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
         return pattern_conflict(join, pattern, value);
     Extent axes[MAX_RANK];
     Layout strides = pattern_layout_in(join, join->side, value);
-    const Trap *lost_grad =
-        pattern->lost_grad ? pattern->lost_grad : pattern_lost_grad(join, join->side, value);
-    bool changed = strides > pattern->strides || lost_grad != pattern->lost_grad;
+    const LostAttribute *lost = attributes_lose(join, pattern->lost, join->side, value);
+    bool changed = strides > pattern->strides || lost != pattern->lost;
     for (int k = 0; k < type.rank; k++) {
         axes[k] = pattern->axes[k];
         if (!extent_widen(join, &axes[k], type.shape[k], ROLE_AXIS))
@@ -161,7 +177,7 @@ static const Pattern *widen_tensor(Join *join, const Pattern *pattern, Value val
         return pattern;
     Pattern *widened = pattern_copy(join, pattern);
     widened->strides = strides > pattern->strides ? strides : pattern->strides;
-    widened->lost_grad = lost_grad;
+    widened->lost = lost;
     widened->axes = arena_copy(join->eval->arena, axes, (size_t)type.rank * sizeof(Extent));
     return widened;
 }

@@ -32,7 +32,6 @@ Pattern *pattern_maybe(const Join *join, Value value, const Pattern *child, Valu
 const View *pattern_view_in(const Changes *heap, Value value); /* or NULL */
 IrType pattern_type_in(const Changes *heap, Value value);
 Layout pattern_layout_in(const Join *join, const Changes *heap, Value value);
-const Trap *pattern_lost_grad(const Join *join, const Changes *heap, Value value);
 
 bool pattern_can_join(const Join *join, Value a, Value b);
 const Pattern *pattern_conflict(Join *join, const Pattern *pattern, Value value);

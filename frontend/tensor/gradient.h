@@ -32,11 +32,6 @@ void watch_hide_write(Eval *eval, Object *storage, IrValue *old, IrValue *writte
 /* Gives an object the contents that a join has built. For a leaf, that makes a new version. */
 void watch_replace_contents(Eval *eval, Object *object, Contents contents);
 
-/* A join builds a new tensor. If it stands for one that may have a `grad`, reading its own must
- * spring a trap. */
-bool watch_may_have_grad(Eval *eval, const Contents *attributes);
-void watch_lose_grad(Eval *eval, Value tensor, struct Trap trap);
-
 bool watch_has_asked(const Eval *eval, Value tensor);
 bool watch_is_in_scope(Eval *eval, const Watched *entry);
 
@@ -78,11 +73,12 @@ Size reach_condition(Eval *eval, const Map *sources, IrValue *y, IrValue *x);
 
 /* prim_gradient.c */
 
-/* Once a loop has its yield, this sees what its step depends on through the step before. It replays
- * or refuses the loop if that overturns anything newer than `since`. Objects born before
- * `epoch` are older than the loop. */
-void gradient_review(Eval *eval, const struct Review *since, const IrNode *loop, int64_t epoch,
-                     const struct Trap *unrolling);
+/* Once a loop has its yield, this sees what its step depends on through the step before. If that
+ * overturns an answer newer than `since`, it replays a region as old as `replayed`. It gives a
+ * request whose gradient would flow into earlier steps, or NULL. Objects born before `epoch` are
+ * older than the loop. */
+const IrNode *gradient_review(Eval *eval, const struct Review *since, const IrNode *loop,
+                              int64_t epoch, int64_t replayed);
 
 extern const Native prim_watch_functions[], prim_custom_functions[], prim_gradient_functions[];
 

@@ -83,24 +83,19 @@ static bool reaches_earlier_steps(Eval *eval, const Review *review, const IrNode
     return false;
 }
 
-void gradient_review(Eval *eval, const Review *since, const IrNode *loop, int64_t epoch,
-                     const Trap *unrolling) {
+const IrNode *gradient_review(Eval *eval, const Review *since, const IrNode *loop, int64_t epoch,
+                              int64_t replayed) {
     for (const Review *review = eval->reviews; review != since; review = review->older) {
         if (!review->request && !flow_lesson(eval, review->place) &&
             reaches_any(eval, review->y, review->tensors))
-            flow_try_spring(eval, &(Trap){review->place, 1, unrolling->epoch, NULL});
+            flow_try_spring(eval, &(Trap){review->place, 1, replayed, NULL});
     }
     for (const Review *review = eval->reviews; review != since; review = review->older) {
-        if (!ir_ancestor_in(loop->blocks[0], review->request) ||
-            !reaches_earlier_steps(eval, review, loop, epoch))
-            continue;
-        flow_try_spring(eval, unrolling);
-        const char *message = "this gradient flows back into earlier steps of the enclosing loop; "
-                              "detach() the state that the loop carries. For windows of several "
-                              "steps, loop over split() and then over each piece";
-        eval_throw(eval,
-                   (Thrown){THROW_UNSUPPORTED, review->request->location, .message = message});
+        if (ir_ancestor_in(loop->blocks[0], review->request) &&
+            reaches_earlier_steps(eval, review, loop, epoch))
+            return review->request;
     }
+    return NULL;
 }
 
 static Value grad(Eval *eval, const Arguments *arguments) {

@@ -135,25 +135,6 @@ bool watch_has_asked(const Eval *eval, Value tensor) {
     return entry != NULL;
 }
 
-bool watch_may_have_grad(Eval *eval, const Contents *attributes) {
-    for (int i = 0; i < attributes->count; i++) {
-        Value item = attributes->items[i];
-        if (value_same(attributes->keys[i], value_name(eval, "_keeps_grad")) &&
-            value_same(item, value_bool(true)))
-            return true;
-        if (value_same(attributes->keys[i], value_name(eval, "grad")) && item.kind != VALUE_NONE)
-            return true;
-    }
-    return false;
-}
-
-void watch_lose_grad(Eval *eval, Value tensor, Trap trap) {
-    trap.problem = "only the run time knows which tensor this is, and so what its `grad` is; "
-                   "read that in the step that calls requires_grad_(), or use autograd.grad";
-    table_set(eval, object_attributes(eval, tensor.object), value_name(eval, "grad"),
-              (Value){.kind = VALUE_TRAP, .trap = flow_trap(eval, trap)});
-}
-
 bool watch_has_own_value(Eval *eval, Value tensor) {
     const View *view = tensor_view(eval, tensor);
     const IrValue *x = heap_read(eval, view->storage)->payload.ir;
@@ -213,6 +194,18 @@ static bool is_marked_leaf(Eval *eval, Value tensor) {
     return false;
 }
 
+/* Paths that differ in whether they have called `backward` must agree on a leaf's attributes. */
+static void declare_grad(Eval *eval, Value tensor) {
+    Object *attributes = object_attributes(eval, tensor.object);
+    Value grad = value_name(eval, "grad");
+    for (int i = 0; i < attributes->contents.count; i++) {
+        if (value_same(attributes->contents.keys[i], grad))
+            return;
+    }
+    table_set(eval, attributes, grad, value_none());
+    table_set(eval, attributes, value_name(eval, "_has_grad"), value_bool(false));
+}
+
 /* A parameter gets its own value from the weights; marking it in a call would make it state. A
  * result is marked only if it must be, since the uses that it has had would miss the mark. */
 static Value watch(Eval *eval, const Arguments *arguments) {
@@ -220,8 +213,10 @@ static Value watch(Eval *eval, const Arguments *arguments) {
     Watched entry = {WATCHED_ASKING, .tensor = tensor};
     bool is_leaf = eval_truth(eval, arguments->items[1]);
     bool was_frozen = is_leaf && is_marked_leaf(eval, tensor);
-    if (is_leaf)
+    if (is_leaf) {
         map_put(eval->arena, &eval->leaves, tensor.object, tensor.object);
+        declare_grad(eval, tensor);
+    }
     if (tensor.object->born > 0 || tensor_view(eval, tensor)->storage->born > 0) {
         if (!is_leaf && !watch_has_own_value(eval, tensor)) {
             entry.missed = watch_stored_value(eval, tensor);

@@ -19,9 +19,13 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
 
 class FunctionCtx:
     def __init__(self, inputs: tuple[Any, ...]) -> None:
-        self.needs_input_grad = tuple(_is_real(x) for x in inputs)
+        self._inputs = inputs
         self.saved_tensors: tuple[Any, ...] = ()
         self._constants: tuple[Any, ...] = ()
+
+    @property
+    def needs_input_grad(self) -> tuple[bool, ...]:
+        return tuple(_is_real(x) and x.requires_grad for x in self._inputs)
 
     def save_for_backward(self, *tensors: Any) -> None:
         self.saved_tensors = tensors
