@@ -275,6 +275,11 @@ def test_a_package_that_is_too_large_to_import_is_named(compile_with):
     assert_mentions(compile_with(text, "lambda x: x * K", status=1).stderr, "importing 'huge'")
 
 
+def test_statements_that_run_away_leave_a_budget_for_the_model(compile_with):
+    text = "".join(f"def f{i}(x): f{i + 1}(x), f{i + 1}(x), 'x' * 5000\n" for i in range(30))
+    compile_with(text + "f0(open('f'))\n" * 16, "lambda x: x")
+
+
 def test_a_trained_model_takes_its_weights_from_the_file(harness):
     source = """
         model = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Dropout())

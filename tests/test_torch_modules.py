@@ -159,7 +159,7 @@ def test_a_subclass_may_build_on_the_inner_parts(harness):
             def __init__(self):
                 super().__init__(3, 2, (3,), (1,), (1,), (1,), False, (0,), 1, False, "zeros")
                 self.raw_gain = nn.Parameter(torch.ones(2, 1))
-                self.register_parameter("shift", None)
+                self.register_parameter("spare", None)
                 self.register_buffer("last", None)
                 self.add_module("after", None)
 
@@ -169,10 +169,11 @@ def test_a_subclass_may_build_on_the_inner_parts(harness):
                 return super().__getattr__(name)
 
             def forward(self, x):
-                assert self._parameters["shift"] is None and list(self._buffers) == ["last"]
+                assert self._parameters["spare"] is None and list(self._buffers) == ["last"]
                 assert "after" in self._modules and not [*self.children(), *self.buffers()]
+                self._parameters["shift"] = self.raw_gain * 2
                 x = F.pad(x, self._reversed_padding_repeated_twice)
-                return F.conv1d(x, self.weight) * self.gain
+                return F.conv1d(x, self.weight) * self.gain + self.shift
     """
     harness.check("Net()", "f32[B,3,T]", source, engines=["vm"])
 

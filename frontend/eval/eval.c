@@ -94,9 +94,9 @@ void eval_spend(Eval *eval, int64_t steps) {
     eval->steps_left -= steps;
     if (eval->steps_left > eval->next_audit)
         return;
-    eval->next_audit = eval->steps_left - STEPS_PER_AUDIT;
     if (arena_footprint(eval->arena) > eval->most_bytes)
         exhaust(eval, MOST_MEGABYTES, "MB");
+    eval->next_audit = eval->steps_left - STEPS_PER_AUDIT;
     if (eval->module->sizes.overflowed)
         eval_limit(eval, "a size overflows 64 bits, or its formula is too complex");
 }

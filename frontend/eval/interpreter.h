@@ -63,6 +63,11 @@ struct Frame {
     const Location *location, *caller_location;
 };
 
+typedef struct {
+    int64_t start;     /* the steps that were left then */
+    size_t most_bytes; /* of the whole arena */
+} RehearsalBounds;
+
 /* A statement, or a step of an unrolled loop, that is running without a region of its own. */
 typedef struct Statement {
     uint64_t place;
@@ -115,9 +120,9 @@ typedef struct {
     const struct Fact *facts;
     const struct Unit *unit;         /* the top-level statement that is running */
     const struct Failure *rehearsed; /* why it is being rehearsed; or NULL */
-    int64_t rehearsal_start;         /* the steps that were left then */
-    struct Salvage *salvage;         /* set while that statement is being salvaged */
-    struct Sights *sights;           /* of the generator that is running ahead; or NULL */
+    RehearsalBounds rehearsal;
+    struct Salvage *salvage; /* set while that statement is being salvaged */
+    struct Sights *sights;   /* of the generator that is running ahead; or NULL */
 } Context;
 
 /* See flow/optional.c. They are given up in this order. */
@@ -191,8 +196,7 @@ static inline uint64_t trace_mix(uint64_t trace, uint64_t step) {
 /* eval.c */
 
 Eval *eval_create(Arena *arena, const FrontendOptions *options);
-void eval_charge(Eval *eval,
-                 int64_t steps); /* as eval_spend, but leaves failing to the next of those */
+void eval_charge(Eval *eval, int64_t steps); /* as eval_spend, but leaves failing to the next */
 const Location *eval_location(Eval *eval);
 IrBuilder *eval_builder(Eval *eval); /* placed at the current source position */
 

@@ -26,16 +26,19 @@ static inline bool eval_is_rehearsing(const Eval *eval) {
 }
 
 static inline int64_t rehearsal_steps(const Eval *eval) {
-    return eval->now.rehearsal_start - eval->steps_left;
+    return eval->now.rehearsal.start - eval->steps_left;
 }
 
 /* Then the rehearsal is given up, and all the variables of its module are in doubt. */
 static inline bool rehearsal_is_too_long(const Eval *eval) {
-    enum { MOST_STEPS = 2000000 };
-    return rehearsal_steps(eval) > MOST_STEPS;
+    enum { SHARE = 15 }; /* of the steps that were left */
+    return rehearsal_steps(eval) > eval->now.rehearsal.start / SHARE ||
+           arena_footprint(eval->arena) > eval->now.rehearsal.most_bytes;
 }
 
 /* top_level.c */
+
+RehearsalBounds rehearsal_bounds(const Eval *eval); /* for one that starts now */
 
 /* Takes what has just been caught, and clears all that it has left behind. */
 const Failure *failure_take(Eval *eval, const Ast *statement);

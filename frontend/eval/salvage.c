@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 typedef struct Salvage {
-    int64_t start; /* the steps that were left then, since all its rehearsals share one bound */
+    RehearsalBounds bounds; /* which all its rehearsals share */
     bool is_hopeless;
 } Salvage;
 
 bool salvage(Eval *eval, int64_t steps, void (*job)(Eval *eval, void *data), void *data) {
-    eval->now.salvage = &(Salvage){.start = eval->steps_left};
+    eval->now.salvage = &(Salvage){.bounds = rehearsal_bounds(eval)};
     bool done = eval_within(eval, steps, job, data);
     eval->now.salvage = NULL;
     return done;
@@ -65,7 +65,7 @@ static Value rehearse_alone(Eval *eval, const Ast *node, const Failure *failure)
     Salvage *salvage = eval->now.salvage;
     eval->now.salvage = NULL;
     eval->now.rehearsed = failure;
-    eval->now.rehearsal_start = salvage->start;
+    eval->now.rehearsal = salvage->bounds;
     Stretch stretch = doubt_begin(eval);
     Value guess = rehearse_expression(eval, node);
     bool is_harmless = guess.kind == VALUE_MISSING && !rehearsal_is_too_long(eval) &&

@@ -63,10 +63,19 @@ static void blame_name(const char *name, void *data) {
     doubt_global(blame->eval, module_cell(blame->eval, blame->module, name), blame->failure);
 }
 
+/* Each gets a third of the spare memory, so that those that run away leave some for the model. */
+RehearsalBounds rehearsal_bounds(const Eval *eval) {
+    enum { RESERVED_BYTES = 384 << 20, LEAST_BYTES = 256 << 10 };
+    size_t used = arena_footprint(eval->arena);
+    size_t claimed = used + RESERVED_BYTES;
+    size_t spare = eval->most_bytes > claimed ? eval->most_bytes - claimed : 0;
+    return (RehearsalBounds){eval->steps_left, used + LEAST_BYTES + spare / 3};
+}
+
 static void rehearse(Eval *eval, const Unit *unit, const Failure *failure) {
     const Ast *node = unit->alias ? unit->alias : unit->statement;
     eval->now.rehearsed = failure;
-    eval->now.rehearsal_start = eval->steps_left;
+    eval->now.rehearsal = rehearsal_bounds(eval);
     Stretch stretch = doubt_begin(eval);
     if (!unit->alias)
         rehearse_try(eval, run_statement, (void *)unit);

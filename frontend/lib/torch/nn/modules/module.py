@@ -7,6 +7,7 @@ that an assignment in a method is state like any other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from ... import _dtype
@@ -98,11 +99,12 @@ def _attributes(module: Module, kind: type) -> dict[str, Any]:
 
 
 def _members(module: Module, kind: type) -> dict[str, Any]:
-    """With those that were registered as None."""
+    """With what was registered in the place of one: None, or a plain tensor for a parameter."""
     return {
         name: value
         for name, value in vars(module).items()
-        if isinstance(value, kind) or (value is None and module._rnnc_vacant.get(name) is kind)
+        if isinstance(value, kind)
+        or (module._rnnc_vacant.get(name) is kind and (value is None or isinstance(value, Tensor)))
     }
 
 
@@ -111,7 +113,7 @@ def _present(members: _Members) -> list[tuple[str, Any]]:
 
 
 def _register(module: Module, name: str, member: Any, kind: type) -> None:
-    if member is None:
+    if not isinstance(member, kind):
         module._rnnc_vacant[name] = kind
     setattr(module, name, member)
 
@@ -183,7 +185,7 @@ class Module:
     def __init__(self) -> None:
         self.training = True
         self._rnnc_persistence: dict[str, bool] = {}  # by the name of each buffer
-        self._rnnc_vacant: dict[str, type] = {}  # the kind of what was registered as None
+        self._rnnc_vacant: dict[str, type] = {}  # the kind of each member that may not show it
         self._rnnc_derived: dict[str, Callable[..., Any]] = {}  # attributes computed on each use
         self._forward_pre_hooks: _Hooks = {}
         self._forward_hooks: _Hooks = {}
@@ -299,7 +301,7 @@ class Module:
 
     @property
     def _parameters(self) -> _Members:
-        return _Members(self, _members(self, Parameter), self.register_parameter)
+        return _Members(self, _members(self, Parameter), partial(_register, self, kind=Parameter))
 
     @property
     def _buffers(self) -> _Members:
