@@ -8,6 +8,7 @@
 bool pass_pack(PassContext *context);
 bool pass_push_views(PassContext *context);
 bool pass_fuse(PassContext *context);
+bool pass_lift_views(PassContext *context);
 Plan *plan_module(PassContext *context);
 
 #endif

@@ -57,6 +57,7 @@ static const Pass pipeline[] = {
     {"dce", pass_dce, false},
     {"fuse", pass_fuse, false}, /* pointwise ops and reductions become loop nests */
     {"dce", pass_dce, false},
+    {"lift-views", pass_lift_views, false}, /* ahead of writes, which can then be in place */
 };
 
 static bool is_printed(const PassContext *context, const char *name) {

@@ -94,7 +94,7 @@ static bool is_taken(const Slot *slots, int count, const PlanRef *ref) {
 
 /* Sets slots[index] to the memory of `heir`, if that is dead from `position` on. */
 static bool inherit(Planner *planner, Slot *slots, int index, const IrValue *heir, int position) {
-    const PlanRef *ref = plan_reusable(planner, heir, position);
+    const PlanRef *ref = plan_vacate(planner, heir, position);
     if (!ref || is_taken(slots, index, ref) || (slots[index].varies && !plan_is_whole_heap(ref)))
         return false;
     slots[index].ref = *ref;

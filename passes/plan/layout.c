@@ -194,7 +194,7 @@ static void plan_update(Planner *planner, const IrNode *node) {
     const IrValue *base = ir_operand(node, 0);
     const IrValue *part = ir_operand(node, 1);
     const PlanRef *early = plan_facts(planner, node)->whole;
-    const PlanRef *reused = early ? NULL : plan_reusable(planner, base, plan_now(planner) + 1);
+    const PlanRef *reused = early ? NULL : plan_vacate(planner, base, plan_now(planner) + 1);
     const PlanRef *source = plan_layout_of(planner, part);
     const PlanRef *like = plan_layout_of(planner, base);
     PlanRef whole =

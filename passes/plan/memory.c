@@ -206,3 +206,43 @@ const PlanRef *plan_reusable(Planner *planner, const IrValue *value, int positio
                     plan_is_free(planner, &home->ref, position, NULL);
     return reusable ? &home->ref : NULL;
 }
+
+/* Only a view from the current block can move, since all its later uses then follow the copy. */
+static bool can_move(Planner *planner, const IrValue *tenant) {
+    const IrNode *node = tenant->node;
+    return node && (node->op == OP_VIEW || node->op == OP_RESHAPE) &&
+           node->parent == planner->node->parent;
+}
+
+static double estimate_elements(Planner *planner, const IrValue *value) {
+    return plan_estimate(ir_element_count(planner->pool, &value->type));
+}
+
+const PlanRef *plan_vacate(Planner *planner, const IrValue *value, int position) {
+    const Home *home = plan_home(planner, value);
+    PlanRegion *region = home->kind == HOME_MEMORY ? region_of(&home->ref) : NULL;
+    if (!region || !region->writable || home->repeats)
+        return NULL;
+    IrValues staying = {0}, leaving = {0};
+    double moved = 0;
+    const IrValues *tenants = tenants_of(planner, region);
+    for (int i = 0; i < tenants->count; i++) {
+        IrValue *tenant = tenants->items[i];
+        bool is_live = plan_is_live(planner, tenant, position, NULL);
+        if (is_live && (tenant == value || !can_move(planner, tenant)))
+            return NULL;
+        moved += is_live ? estimate_elements(planner, tenant) : 0;
+        VEC_PUSH(planner->arena, is_live ? &leaving : &staying, tenant);
+    }
+    if (leaving.count > 0 && moved >= estimate_elements(planner, value))
+        return NULL;
+    region->tenants = staying;
+    for (int i = 0; i < leaving.count; i++) {
+        Home *view = plan_home(planner, leaving.items[i]);
+        PlanRef copy = plan_allocate(planner, &view->ref.type, &view->ref);
+        plan_copy(planner, &view->ref, &copy);
+        plan_settle(planner, leaving.items[i], &copy);
+        view->repeats = false;
+    }
+    return &home->ref;
+}

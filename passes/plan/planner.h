@@ -121,6 +121,10 @@ bool plan_is_free_in_step(Planner *planner, const PlanRef *ref);
 /* The value's memory, if that may be overwritten from `position` on; else NULL. */
 const PlanRef *plan_reusable(Planner *planner, const IrValue *value, int position);
 
+/* Likewise, for a change to a part of it: small views that are still needed are copied out, as
+ * in `old = buffer[i].clone(); buffer[i] = new`, so that the whole need not be. */
+const PlanRef *plan_vacate(Planner *planner, const IrValue *value, int position);
+
 /* destination.c */
 typedef enum { NEED_ANY, NEED_ELEMENTWISE, NEED_UNIT_ROWS, NEED_DENSE } Need;
 

@@ -91,7 +91,7 @@ void plan_product(Planner *planner, const IrNode *node) {
 
 /* The first operand's memory, if a kernel that works in place may have it. */
 static const PlanRef *reusable_operand(Planner *planner, const IrNode *node, const PlanRef *refs) {
-    const PlanRef *ref = plan_reusable(planner, ir_operand(node, 0), plan_now(planner) + 1);
+    const PlanRef *ref = plan_vacate(planner, ir_operand(node, 0), plan_now(planner) + 1);
     for (int i = 1; ref && i < node->operands.count; i++) {
         if (plan_share_region(ref, &refs[i]))
             return NULL;
