@@ -1,7 +1,10 @@
 /* Turns a carried tensor that grows by concatenation into writes to a buffer of its final size.
  *
  * If each step puts `ahead` items in front and `behind` items at the back, the tensor at step t is
- * the part of the buffer that starts at ahead * (count - t). */
+ * the part of the buffer that starts at ahead * (count - t).
+ *
+ * An inner loop that never reads the list buffers only its new items, and joins them on afterwards.
+ * So it does not copy what the outer loop has gathered, and that loop sees a concatenation too. */
 #include "passes/rewrite.h"
 
 typedef struct {
@@ -11,6 +14,8 @@ typedef struct {
     IrValues parts; /* of the next list */
     int position;   /* of `list` among them */
     Size ahead;
+    bool is_read; /* by anything but the concatenations */
+    Size omitted; /* the length of the first list, if the buffer leaves that out; or 0 */
 } Growth;
 
 /* The one axis whose size depends on the step, or -1. */
@@ -30,9 +35,11 @@ static int growing_axis(const IrType *type, const IrNode *loop) {
 /* Follows the chain of concatenations from `value` down to the list. */
 static bool collect_parts(Arena *arena, Growth *growth, IrValue *value) {
     const IrBlock *body = growth->loop->blocks[0];
+    bool is_fixed = rewrite_type_is_fixed(&value->type, body);
+    growth->is_read |= !is_fixed && !rewrite_sole_user(value);
     if (value == growth->list && growth->position < 0) {
         growth->position = growth->parts.count;
-    } else if (!rewrite_type_is_fixed(&value->type, body)) {
+    } else if (!is_fixed) {
         const IrNode *concat = ir_defined_by(value, OP_CONCAT);
         if (!concat || concat->axis != growth->axis)
             return false;
@@ -67,6 +74,8 @@ static IrValue *write_new_parts(IrBuilder *builder, const Growth *growth, IrValu
         IrValue *part = growth->parts.items[i];
         if (i != growth->position)
             buffer = write_part(builder, growth, buffer, part, start);
+        else
+            start = size_sub(start, growth->omitted);
         start = size_add(start, part->type.shape[growth->axis]);
     }
     return buffer;
@@ -96,29 +105,67 @@ static void redirect_from(IrModule *module, const IrNode *first, IrValue *old, I
     }
 }
 
+/* A view of the list, such as its last item, becomes a view of the buffer. A gradient then keeps
+ * only that for each step, and not the list; unless the list is what it is asked of. */
+static void look_through(IrModule *module, const IrValue *list) {
+    for (int i = 0; i < list->users.count; i++)
+        if (list->users.items[i]->op == OP_GRAD)
+            return;
+    for (int i = list->users.count - 1; i >= 0; i--) {
+        IrNode *view = list->users.items[i];
+        if (view->op != OP_VIEW)
+            continue;
+        const IrType *type = &ir_result(view)->type;
+        IrBuilder builder = ir_builder_before(view);
+        IrValue *direct =
+            ir_view(&builder, ir_operand(view, 0), type->rank, type->shape, view->sizes.items);
+        rewrite_replace_node(module, view, &direct);
+    }
+}
+
+static IrValue *first_buffer(const Growth *growth, IrValue *first, IrType type) {
+    IrBuilder builder = ir_builder_before(growth->loop);
+    type.shape[growth->axis] = size_sub(type.shape[growth->axis], growth->omitted);
+    IrValue *buffer = ir_empty(&builder, type);
+    if (!size_is(growth->omitted, 0))
+        return buffer;
+    return write_part(&builder, growth, buffer, first, start_at(growth, ir_int(&builder, 0)));
+}
+
+static IrValue *final_list(const Growth *growth, IrValue *first, IrValue *buffer) {
+    if (size_is(growth->omitted, 0))
+        return buffer;
+    IrBuilder builder = ir_builder_before(growth->loop->next);
+    bool appends = size_is(growth->ahead, 0);
+    return ir_concat(&builder, (IrValue *[]){appends ? first : buffer, appends ? buffer : first}, 2,
+                     growth->axis);
+}
+
 /* Reads that follow the write use the newer buffer, so that the write can happen in place. */
 static void preallocate(IrModule *module, const Growth *growth, int index) {
     IrNode *loop = growth->loop;
     IrValue *result = loop->results.items[index], *grown = rewrite_next(loop, index);
     Size step = ir_loop_index(loop);
 
-    IrBuilder outside = ir_builder_before(loop);
-    IrValue *first = write_part(&outside, growth, ir_empty(&outside, result->type),
-                                ir_operand(loop, index), start_at(growth, ir_int(&outside, 0)));
-    IrValue *buffer = ir_carry(loop, first, NULL);
+    IrValue *first = ir_operand(loop, index);
+    IrValue *buffer = ir_carry(loop, first_buffer(growth, first, result->type), NULL);
     IrNode *concat = grown->node;
     IrBuilder inside = ir_builder_before(concat);
     IrValue *written = write_new_parts(&inside, growth, buffer);
     ir_add_operand(module, loop->blocks[0]->last, written);
     ir_finish(loop);
 
-    redirect_from(module, concat, growth->list,
-                  read_list(concat, growth, written, step, growth->list));
-    ir_replace_uses(module, growth->list,
-                    read_list(loop->blocks[0]->first, growth, buffer, step, growth->list));
-    ir_replace_uses(module, grown, read_list(concat, growth, written, size_plus(step, 1), grown));
+    IrValue *later = read_list(concat, growth, written, step, growth->list);
+    IrValue *earlier = read_list(loop->blocks[0]->first, growth, buffer, step, growth->list);
+    IrValue *longer = read_list(concat, growth, written, size_plus(step, 1), grown);
+    redirect_from(module, concat, growth->list, later);
+    ir_replace_uses(module, growth->list, earlier);
+    ir_replace_uses(module, grown, longer);
     ir_erase(concat);
-    ir_replace_uses(module, result, VEC_LAST(&loop->results));
+    look_through(module, later);
+    look_through(module, earlier);
+    look_through(module, longer);
+    ir_replace_uses(module, result, final_list(growth, first, VEC_LAST(&loop->results)));
     rewrite_remove_result(loop, index);
 }
 
@@ -135,20 +182,29 @@ static void skip_filling(IrModule *module, IrNode *loop, int index) {
     ir_set_operand(module, loop, index, ir_empty(&builder, first->type));
 }
 
+static bool may_omit_first(const Growth *growth, const IrValue *first) {
+    bool is_at_an_end = growth->position == 0 || growth->position == growth->parts.count - 1;
+    return !growth->is_read && is_at_an_end && rewrite_loop_depth(first) > 0 &&
+           !size_is_constant(first->type.shape[growth->axis]);
+}
+
 static void preallocate_lists(IrNode *loop, void *data) {
     IrModule *module = ((PassContext *)data)->module;
     if (loop->op != OP_LOOP)
         return;
+    Size zero = size_constant(&module->sizes, 0);
     for (int i = loop->operands.count - 1; i >= 0; i--) {
-        Growth growth = {loop, ir_carried(loop, i), .position = -1,
-                         .ahead = size_constant(&module->sizes, 0)};
+        Growth growth = {loop, ir_carried(loop, i), .position = -1, .ahead = zero, .omitted = zero};
         IrValue *next = rewrite_next(loop, i);
         growth.axis = growing_axis(&growth.list->type, loop);
-        if (growth.axis >= 0 && ir_defined_by(next, OP_CONCAT) &&
-            collect_parts(module->arena, &growth, next) && growth.position >= 0)
-            preallocate(module, &growth, i);
-        else
+        if (growth.axis < 0 || !ir_defined_by(next, OP_CONCAT) ||
+            !collect_parts(module->arena, &growth, next) || growth.position < 0) {
             skip_filling(module, loop, i);
+            continue;
+        }
+        if (may_omit_first(&growth, ir_operand(loop, i)))
+            growth.omitted = ir_operand(loop, i)->type.shape[growth.axis];
+        preallocate(module, &growth, i);
     }
 }
 
