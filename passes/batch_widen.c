@@ -3,8 +3,14 @@
 
 #include <string.h>
 
-static bool is_take(const IrNode *node) {
-    return node->op == OP_CALL && strcmp(node->kernel->name, "take") == 0;
+/* A kernel whose last operand is an index, and which gives a row for each item of that. What it
+ * looks them up in must be the same at each step. */
+static bool is_lookup(const IrNode *node, const IrBlock *body) {
+    if (node->op != OP_CALL)
+        return false;
+    if (strcmp(node->kernel->name, "bounded") == 0)
+        return rewrite_size_is_fixed(node->sizes.items[0], body, NULL);
+    return strcmp(node->kernel->name, "take") == 0 && !rewrite_is_inside(ir_operand(node, 0), body);
 }
 
 static bool has_room_for_steps(const IrValues *values, const IrBlock *body) {
@@ -22,8 +28,7 @@ bool batch_can_widen(const IrNode *loop, const IrNode *node) {
     Size step = ir_loop_index(loop);
     bool is_regular = op_info(node->op)->class <= OP_CLASS_REDUCTION && node->op != OP_CONSTANT &&
                       node->op != OP_EMPTY;
-    if (!is_regular && node->op != OP_MATMUL &&
-        !(is_take(node) && !rewrite_is_inside(ir_operand(node, 0), body)))
+    if (!is_regular && node->op != OP_MATMUL && !is_lookup(node, body))
         return false;
     for (int i = 0; i < node->sizes.count; i++) {
         Size stride = size_coefficient(node->sizes.items[i], step);
@@ -63,15 +68,16 @@ IrValue *batch_sum_product(Tile *tile, const IrNode *product) {
     return ir_matmul(&tile->builder, a, b, product->batch, product->depth + 1);
 }
 
-static IrValue *widen_take(Tile *tile, const IrNode *node, const IrType *type) {
+static IrValue *widen_lookup(Tile *tile, const IrNode *node, const IrType *type) {
     IrBuilder *builder = &tile->builder;
     IrType rows = ir_result(node)->type;
     rows.shape[0] = size_mul(tile->steps, rows.shape[0]);
-    IrValue *positions = ir_reshape(builder, wide_value(tile, ir_operand(node, 1)), 1, rows.shape);
-    IrNode *take =
-        ir_call(builder, node->kernel, (IrValue *[]){ir_operand(node, 0), positions}, NULL, &rows);
-    take->text = node->text;
-    return ir_reshape(builder, ir_result(take), type->rank, type->shape);
+    IrValue *operands[2] = {ir_operand(node, 0)};
+    IrValue *index = wide_value(tile, VEC_LAST(&node->operands));
+    operands[node->operands.count - 1] = ir_reshape(builder, index, 1, rows.shape);
+    IrNode *call = ir_call(builder, node->kernel, operands, node->sizes.items, &rows);
+    call->text = node->text;
+    return ir_reshape(builder, ir_result(call), type->rank, type->shape);
 }
 
 static IrValue *write_at(IrBuilder *builder, Op op, IrValue *x, IrValue *y, const Size *index) {
@@ -86,7 +92,7 @@ IrValue *batch_widen(Tile *tile, const IrNode *node) {
     if (node->op == OP_MATMUL)
         return widen_product(tile, node);
     if (node->op == OP_CALL)
-        return widen_take(tile, node, &type);
+        return widen_lookup(tile, node, &type);
 
     IrValue **wide = ARENA_ARRAY(builder->module->arena, IrValue *, node->operands.count);
     for (int i = 0; i < node->operands.count; i++)

@@ -14,6 +14,14 @@ static bool check_indices(RtCall *call, int64_t site, const RtTensor *index, int
     return true;
 }
 
+bool rt_kernel_bounded(RtCall *call, int64_t site, const RtTensor *tensors, const int64_t *sizes) {
+    if (!check_indices(call, site, &tensors[0], sizes[0]))
+        return false;
+    for (int64_t i = 0; i < tensors[0].shape[0]; i++)
+        ((RtI64 *)tensors[1].data)[i] = ((const RtI64 *)tensors[0].data)[i];
+    return true;
+}
+
 /* Single elements are common, and a copy of a constant size is one instruction. */
 RT_INLINE void copy_row(char *to, const char *from, int64_t bytes) {
     if (bytes == 4)

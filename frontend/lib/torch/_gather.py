@@ -57,7 +57,9 @@ def put_rows(name: str, x: Tensor, index: Tensor, values: Tensor, mode: int) -> 
 
 def bounded(name: str, index: Tensor, size: int) -> Tensor:
     """`index`, checked to lie in [0, size)."""
-    return take_rows(name, arange(size), index)
+    flat = _as_index(name, index).flatten()
+    (checked,) = _prim.call("bounded", [flat], [size], [(flat.shape, "i64")], name)
+    return _prim.reshape(checked, index.shape)
 
 
 @op
