@@ -25,6 +25,17 @@ typedef struct Maybe {
     Value otherwise; /* None or a known number; VALUE_UNSET if it is then unbound */
 } Maybe;
 
+/* Whether an item stands for a key that some paths lack. */
+static inline bool flow_may_be_absent(Value item) {
+    return !value_is_set(item) ||
+           (item.kind == VALUE_MAYBE && !value_is_set(item.maybe->otherwise));
+}
+
+/* The payload of a dict whose keys have another order on some paths. */
+static inline Value flow_unknown_order(void) {
+    return value_none();
+}
+
 typedef struct Choice {
     Size position;
     Values options;
@@ -75,9 +86,9 @@ void flow_hide_one(Eval *eval, Size axis);
 bool flow_hides_one(Eval *eval, Size size);
 void flow_uncover_ones(Eval *eval, Size condition);
 
-/* An attribute that is None on some paths has those paths compiled apart, which gives the best
- * code. But such paths multiply where they are independent. Then a flag beside each attribute takes
- * their place in the whole model: the first call of flow_start_flagging_none replays the method. */
+/* An attribute or a key that is None or missing on some paths has those paths compiled apart, which
+ * gives the best code. But such paths multiply where they are independent. Then a flag beside each
+ * such item takes their place, in the whole model: starting that replays the method, once. */
 void flow_start_flagging_none(Eval *eval);
 bool flow_flags_none(Eval *eval);
 
