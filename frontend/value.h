@@ -270,6 +270,7 @@ void table_set(Eval *eval, Object *table, Value key, Value item);
 Value table_remove(Eval *eval, Object *table, Value key);
 Contents table_copy(Eval *eval, Object *table);
 void table_clear(Eval *eval, Object *table);
+int table_count(Eval *eval, Object *table);
 Values table_keys(Eval *eval, Object *table); /* both are valid until the table changes */
 Values table_items(Eval *eval, Object *table);
 uint64_t value_hash(Eval *eval, Value value);

@@ -11,7 +11,7 @@ static Object *self_of(const Arguments *arguments) {
 }
 
 Value builtin_table_length(Eval *eval, const Arguments *arguments) {
-    return value_int(table_keys(eval, self_of(arguments)).count);
+    return value_int(table_count(eval, self_of(arguments)));
 }
 
 Value builtin_table_contains(Eval *eval, const Arguments *arguments) {

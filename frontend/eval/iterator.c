@@ -28,7 +28,10 @@ Value eval_iterator_over(Eval *eval, Values items) {
 }
 
 Value eval_iterator_over_values(Eval *eval, Object *dict) {
-    Value sources[] = {value_object(dict), value_int(table_keys(eval, dict).count)};
+    Values items = table_items(eval, dict);
+    if (items.count < dict->contents.count) /* some keys are absent on this path */
+        return eval_iterator_over(eval, items);
+    Value sources[] = {value_object(dict), value_int(items.count)};
     return iterator_new(eval, ITERATOR_VALUES, (Values){sources, 2}, value_int(0));
 }
 

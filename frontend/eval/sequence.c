@@ -331,9 +331,21 @@ void sequence_replace(Eval *eval, Object *list, Size start, Size count, Values p
     *heap_touch(eval, list) = result.object->contents;
 }
 
+/* To take such a run apart would fork for each of its items. */
+static bool has_flagged_run(Values parts) {
+    for (int i = 0; i < parts.count; i++) {
+        const Pattern *element =
+            parts.items[i].kind == VALUE_RUN ? parts.items[i].run->element : NULL;
+        if (element && element->kind == PATTERN_MAYBE)
+            return true;
+    }
+    return false;
+}
+
 void sequence_store(Eval *eval, Object *list, Size position, Value item) {
     Values parts = parts_of(eval, list);
-    if (size_is_constant(position) && size_is_constant(sequence_length(eval, &list->contents))) {
+    if (size_is_constant(position) && size_is_constant(sequence_length(eval, &list->contents)) &&
+        !(contents_have_runs(&list->contents) && has_flagged_run(parts))) {
         list_splice(eval, list, (int)position->value, 1, &item, 1);
         return;
     }

@@ -117,12 +117,18 @@ static Value readable(Eval *eval, Value item) {
     if (item.kind == VALUE_TRAP)
         return doubt_read(eval, item.trap);
     if (item.kind == VALUE_MAYBE)
-        item = flow_decide(eval, item.maybe->is_bound) ? item.maybe->value : value_none();
+        item = flow_decide(eval, item.maybe->is_bound) ? item.maybe->value : item.maybe->otherwise;
     return item.kind == VALUE_CHOICE ? flow_choose(eval, item.choice) : item;
 }
 
+static void take_out(Eval *eval, Contents *contents, int at) {
+    contents_splice(eval, contents, at, 1, NULL, 0);
+    memmove(contents->keys + at, contents->keys + at + 1,
+            (size_t)(contents->count - at) * sizeof(Value));
+}
+
 /* What a fork tells of an item goes into a copy, so that its sides still agree on the table. */
-static const Contents *read_all(Eval *eval, Object *table) {
+static const Contents *read_unordered(Eval *eval, Object *table) {
     const Contents *contents = heap_read(eval, table);
     Contents *copy = NULL;
     for (int i = 0; (table->holds_attributes || table->holds_doubts) && i < contents->count; i++) {
@@ -134,10 +140,23 @@ static const Contents *read_all(Eval *eval, Object *table) {
             contents = copy = arena_copy(eval->arena, &own, sizeof own);
         }
         copy->items[i] = item;
+        if (!value_is_set(item))
+            take_out(eval, copy, i--);
     }
     if (eval->now.sights)
         ahead_see_whole(eval, table);
     return contents;
+}
+
+static const Contents *read_all(Eval *eval, Object *table) {
+    if (value_same(table->contents.payload, flow_unknown_order()))
+        eval_unsupported(eval, "only the run time knows the order of this dict's keys; give each "
+                               "key a first value, such as None");
+    return read_unordered(eval, table);
+}
+
+int table_count(Eval *eval, Object *table) {
+    return read_unordered(eval, table)->count;
 }
 
 Value table_get(Eval *eval, Object *table, Value key) {
@@ -161,6 +180,10 @@ void table_set(Eval *eval, Object *table, Value key, Value item) {
         return;
     Contents *contents = heap_touch(eval, table);
     if (at >= 0) {
+        /* On the paths where the key is new, it belongs at the end. */
+        if (flow_may_be_absent(contents->items[at]) && at + 1 < contents->count &&
+            !table->holds_attributes)
+            contents->payload = flow_unknown_order();
         contents->items[at] = item;
         return;
     }
@@ -202,9 +225,7 @@ Value table_remove(Eval *eval, Object *table, Value key) {
     Value item = readable(eval, contents->items[at]);
     if (contents->index)
         index_remove(eval, contents, at);
-    contents_splice(eval, contents, at, 1, NULL, 0);
-    memmove(contents->keys + at, contents->keys + at + 1,
-            (size_t)(contents->count - at) * sizeof(Value));
+    take_out(eval, contents, at);
     return item;
 }
 
