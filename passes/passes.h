@@ -48,6 +48,7 @@ bool pass_fold(PassContext *context);
 bool pass_cse(PassContext *context);
 bool pass_dce(PassContext *context);
 bool pass_hoist(PassContext *context);
+bool pass_slide(PassContext *context);
 bool pass_append(PassContext *context);
 bool pass_flops(PassContext *context);
 bool pass_last(PassContext *context);

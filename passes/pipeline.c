@@ -38,6 +38,7 @@ static const Pass pipeline[] = {
     {"freeze", pass_freeze, true},     /* globals that nothing stores become constants */
     {"clean", pass_clean, false},
     {"flops", pass_flops, true},    /* counts the work, while loops are as they were written */
+    {"slide", pass_slide, false},   /* a slice that moves along a tensor is carried as its offset */
     {"append", pass_append, false}, /* growing lists become writes into their final buffer */
     {"scale", pass_scale, false},   /* a scale after a product moves into its weights */
     {"clean", pass_clean, false},
