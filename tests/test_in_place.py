@@ -6,11 +6,11 @@ from inputs import integers
 
 SOURCE = TEST_MODELS / "in_place.py"
 INPUTS = "f32[T,B,5]"
-DELAYS = ["conditional_delay", "delay_by_rows", "scattered_delay"]
+LOOPS = ["conditional_delay", "delay_by_rows", "scattered_delay", "cache", "consumed"]
 GRADIENTS = [f"with_gradient({name})" for name in ("last_row", "last_item", "chunks", "both_ends")]
 
 
-@pytest.mark.parametrize("model", [*DELAYS, *GRADIENTS])
+@pytest.mark.parametrize("model", [*LOOPS, *GRADIENTS])
 def test_results(harness, model):
     harness.check(model, INPUTS, SOURCE, engines=("so", "vm"))
 
@@ -41,7 +41,7 @@ def nests_in_loops(plan):
             yield line.strip()
 
 
-@pytest.mark.parametrize("model", [*DELAYS, *GRADIENTS[:2], "both_ends"])
+@pytest.mark.parametrize("model", [*LOOPS, *GRADIENTS[:2], "both_ends"])
 def test_no_step_sweeps_the_whole(model):
     plan = rnnc("compile", SOURCE, "--model", model, "--inputs", INPUTS, "--emit", "plan").stdout
     nests = list(nests_in_loops(plan))

@@ -73,3 +73,21 @@ def both_ends(x):
             outputs.insert(0, h)
         outputs.append(frame)
     return torch.stack(outputs)
+
+
+def cache(x):
+    memory, h = x.new_zeros(x.size(1), len(x), x.size(2)), x[0]
+    for t, frame in enumerate(x):
+        slots = (frame.argmax(1)[:1] + t) % len(x)
+        memory[:, slots] = h[:, None]
+        memory.index_add_(1, slots // 2, frame[:, None])
+        h = (memory[:, slots // 3] + memory.index_select(1, slots // 2)).tanh()[:, 0]
+    return memory
+
+
+def consumed(x):
+    h, queue = x[0], list(x)
+    while len(x) >= 3:
+        h = (h + x[0] * x[2] + queue.pop(0)).tanh()
+        x = x[2:]
+    return h, x

@@ -62,11 +62,28 @@ def bounded(name: str, index: Tensor, size: int) -> Tensor:
     return _prim.reshape(checked, index.shape)
 
 
+def is_better_in_place(x: Tensor, k: int, index: Tensor, size: int) -> bool:
+    """Whether to index an axis of `x` where it lies, and not move it to the front. Moving it would
+    copy all of `x` for the sake of a few rows, and in a loop that changes `x`, at every step."""
+    must_copy = _prim.is_contiguous(x) and not _prim.is_contiguous(movedim(x, k, 0))
+    return must_copy and not _prim.proves(4 * index.numel() >= size)
+
+
+def rows_in_blocks(name: str, blocks: list[int], index: Tensor, size: int) -> Tensor:
+    """Where `index` points in each of these blocks, which have `size` rows and follow each other."""
+    starts = arange(product(blocks)).view([*blocks, *[1] * index.dim()]) * size
+    return starts + bounded(name, index, size)
+
+
 @op
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     require_rank("index_select", "the index", index, 0, 1)
     k = axis("index_select", dim, input.dim())
-    found = take_rows("index_select", movedim(input, k, 0), atleast_1d(index))
+    index = atleast_1d(index)
+    if k > 0 and is_better_in_place(input, k, index, input.size(k)):
+        rows = rows_in_blocks("index_select", list(input.shape[:k]), index, input.size(k))
+        return take_rows("index_select", input.flatten(0, k), rows)
+    found = take_rows("index_select", movedim(input, k, 0), index)
     return _prim.copy(movedim(found, 0, k))
 
 
@@ -166,6 +183,9 @@ def _put_slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, m
     k, shape = axis(name, dim, x.dim()), list(x.shape)
     shape[k] = index.numel()
     source = conform(name, "the source", source, shape) if source.dim() else source.expand(shape)
+    if k > 0 and is_better_in_place(x, k, index, x.size(k)):
+        rows = rows_in_blocks(name, shape[:k], index, x.size(k))
+        return put_rows(name, x.flatten(0, k), rows, source, mode).view(x.shape)
     return movedim(
         put_rows(name, movedim(x, k, 0), index, movedim(source, k, 0), mode), 0, k
     ).clone()

@@ -6,7 +6,7 @@ import _prim
 
 from ._checks import as_int, broadcast, conform, is_one, position, product, require
 from ._creation import tensor
-from ._gather import ASSIGN, SUM, bounded, put_rows, take_rows
+from ._gather import ASSIGN, SUM, bounded, is_better_in_place, put_rows, rows_in_blocks, take_rows
 from ._op import op
 from ._promotion import as_tensor_of
 from ._tensor import Tensor
@@ -128,11 +128,16 @@ class _Selection:
         self.rows = indices[0][0]
         for item, size in indices[1:]:
             self.rows = self.rows * size + item
+        # The indices' axes take the place of the indexed ones if those are adjacent.
+        self.place = axes[0] if axes[-1] - axes[0] == len(axes) - 1 else 0
+        size = product([size for _, size in indices])
+        if self.place and is_better_in_place(x, self.place, self.rows, size):
+            blocks = list(x.shape[: self.place])
+            self.rows = rows_in_blocks("index", blocks, self.rows, size)
+            self.lead, self.place, axes = blocks + self.lead, 0, list(range(axes[-1] + 1))
         self.source = movedim(x, axes, list(range(len(axes))))
         self.rest = list(self.source.shape[len(axes) :])
         self.matrix = self.source.reshape(product(self.source.shape[: len(axes)]), *self.rest)
-        # The indices' axes take the place of the indexed ones if those are adjacent.
-        self.place = axes[0] if axes[-1] - axes[0] == len(axes) - 1 else 0
 
     def _lead_axes(self, first: int) -> list[int]:
         return list(range(first, first + len(self.lead)))
