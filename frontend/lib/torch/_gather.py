@@ -70,7 +70,7 @@ def is_better_in_place(x: Tensor, k: int, index: Tensor, size: int) -> bool:
 
 
 def rows_in_blocks(name: str, blocks: list[int], index: Tensor, size: int) -> Tensor:
-    """Where `index` points in each of these blocks, which have `size` rows and follow each other."""
+    """Where `index` points in each of these consecutive blocks of `size` rows."""
     starts = arange(product(blocks)).view([*blocks, *[1] * index.dim()]) * size
     return starts + bounded(name, index, size)
 
