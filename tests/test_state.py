@@ -97,3 +97,60 @@ def test_an_attribute_of_a_tensor_is_not_lost_in_silence(harness):
     """
     harness.check("run", "x=f32[9,3]", source, engines=["vm"])
     harness.check_error("run", "x=f32[T,3]", "model.py:5", "`decay`", source=source)
+
+
+COMINGS_AND_GOINGS = """
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cells = nn.ModuleList(nn.GRUCell(3, 3) for _ in range(6))
+        self.table, self.items = {"bias": torch.ones(3)}, [None] * 6
+
+    def attribute(self, x):
+        y = x.sum(0)
+        for frame in x:
+            y = y / 2 + getattr(self, "peak", 1)
+            if frame[0] > 0:
+                self.peak = frame
+            elif hasattr(self, "peak"):
+                del self.peak
+        return y
+
+    def key(self, x):
+        y = x.sum(0)
+        for frame in x:
+            if frame[0] > 0:
+                self.table["h"] = self.cells[0](frame, self.table.get("h"))
+            elif frame[1] > 0:
+                y = y + self.table.pop("h", 1)
+            for value in self.table.values():
+                y = y / len(self.table) - value
+        return y
+
+    def keys(self, x):
+        for k, cell in enumerate(self.cells):
+            if x[k, 0] > 0:
+                self.table[k] = cell(x[k], self.table.get(k))
+        return sum(self.table.get(k, x[k]) for k in range(6)), len(self.table)
+
+    def keys_in_order(self, x):
+        self.keys(x)
+        return torch.cat(list(self.table.values()))
+
+    def listed(self, x):
+        for k, cell in enumerate(self.cells):
+            if x[k, 0] > 0:
+                self.items[k] = cell(x[k], self.items[k])
+                x = x + self.items[k]
+        return x
+"""
+
+
+@pytest.mark.parametrize("method", ["attribute", "key", "keys", "listed"])
+def test_state_that_comes_and_goes(harness, method):
+    harness.check("Net()", "f32[T,3]", COMINGS_AND_GOINGS, method=method, calls=4, engines=["vm"])
+
+
+def test_an_order_of_keys_that_depends_on_the_data_is_refused(harness):
+    options = {"source": COMINGS_AND_GOINGS, "method": "keys_in_order"}
+    harness.check_error("Net()", "f32[T,3]", "model.py:37", "order of this dict's keys", **options)

@@ -1,5 +1,5 @@
 /* Taking a value apart into the leaves of its pattern, and building one from leaves. */
-#include "frontend/flow/pattern.h"
+#include "frontend/flow/widen.h"
 #include "frontend/tensor/gradient.h"
 
 typedef struct {
@@ -89,10 +89,8 @@ static void flatten_object(const Flattener *flattener, const Pattern *pattern, O
     }
     int items = pattern->layout->count;
     for (int i = 0; i < pattern->count; i++) {
-        Value child = !contents    ? value_unset()
-                      : i < items  ? contents->items[i]
-                      : i == items ? contents->payload
-                                   : value_object(object_attributes(eval, object));
+        Value child =
+            contents ? pattern_child_of(eval, pattern, object, contents, i) : value_unset();
         Leaves *leaves = flattener->leaves;
         int first = leaves->count;
         flatten(flattener, pattern->children[i], child);

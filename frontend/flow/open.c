@@ -158,9 +158,11 @@ static Value payload_of(const Contents *contents) {
 
 Value pattern_child_of(Eval *eval, const Pattern *pattern, Object *object, const Contents *contents,
                        int index) {
-    if (index < contents->count)
-        return contents->items[index];
-    if (index == contents->count)
+    const Contents *layout = pattern->layout;
+    if (index < layout->count)
+        return layout->keys ? keys_item(contents, layout->keys[index], index)
+                            : contents->items[index];
+    if (index == layout->count)
         return value_is_sequence(pattern->value) ? payload_of(contents) : contents->payload;
     return value_object(object_attributes(eval, object));
 }
@@ -285,7 +287,12 @@ const Pattern *pattern_loosen(Join *join, const Changes *heap, Value value) {
     eval_spend(join->eval, 1);
     if (value.kind == VALUE_CHOICE && !join->in_items)
         return choice_widen(join, pattern_same(join->eval, value), value);
-    if (value.kind == VALUE_MAYBE && !join->in_items) {
+    if (value.kind == VALUE_MAYBE && join->in_items) {
+        join->conflict = "a record in a list of run-time length cannot have an item that is "
+                         "sometimes missing or None";
+        return NULL;
+    }
+    if (value.kind == VALUE_MAYBE) {
         const Pattern *child = pattern_loosen(join, heap, value.maybe->value);
         return child ? pattern_maybe(join, value, child, value.maybe->otherwise) : NULL;
     }

@@ -75,15 +75,8 @@ static bool paths_multiply(const Join *join) {
     return around > MOST_FORKS_AROUND || (join->eval->now.loop && join->is_last_resort);
 }
 
-/* Whether an attribute or an item is None on some paths, where they cannot be kept apart. */
-static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
-    if (join->in_items || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
-        return false;
-    if (pattern->kind == PATTERN_MAYBE || pattern->value.kind == VALUE_MAYBE ||
-        value.kind == VALUE_MAYBE)
-        return true;
-    if ((pattern->value.kind == VALUE_NONE) == (value.kind == VALUE_NONE))
-        return false;
+/* Whether paths that differ in a None or in a key are to be joined with a flag, not kept apart. */
+static bool takes_flag(const Join *join) {
     if (join->index)
         return join->is_last_resort;
     if (join->condition && paths_multiply(join))
@@ -91,13 +84,26 @@ static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
     return flow_flags_none(join->eval);
 }
 
+/* Whether an attribute or an item needs a flag for being None. */
+static bool may_be_none(const Join *join, const Pattern *pattern, Value value) {
+    if (join->in_items || (pattern->kind == PATTERN_SAME && value_same(pattern->value, value)))
+        return false;
+    if (pattern->kind == PATTERN_MAYBE || pattern->value.kind == VALUE_MAYBE ||
+        value.kind == VALUE_MAYBE)
+        return true;
+    return (pattern->value.kind == VALUE_NONE) != (value.kind == VALUE_NONE) && takes_flag(join);
+}
+
 static const Pattern *widen_child(Join *join, const Pattern *pattern, Value value,
-                                  const Object *object, int index) {
+                                  const Object *object, int index, bool is_item) {
     if (pattern_is_trap(pattern))
         return pattern;
-    bool is_item = index < heap_contents(join->side, object)->count;
     if (value.kind == VALUE_TRAP && is_item)
         return pattern_trap(join, value.trap);
+    if (object->kind == VALUE_DICT && !is_item && keys_lose_order(pattern, value))
+        return value_is_set(pattern->value) ? pattern : pattern_same(join->eval, value);
+    if (object->kind == VALUE_DICT && is_item && !join->in_items && keys_need_flag(pattern, value))
+        return keys_widen_item(join, pattern, value);
     /* Within a step of a loop there is no way to go on once for each constant. */
     bool is_named = is_item && (object->kind == VALUE_FRAME ||
                                 (object->kind == VALUE_DICT && object->holds_attributes));
@@ -136,16 +142,23 @@ const Pattern *pattern_widen_contents(Join *join, const Pattern *pattern, Value 
          has_item_that_may_be_none(join, pattern, contents)) &&
         (object->cls->as_class->is_builtin || value_same(pattern->value, value)))
         return items_widen(join, pattern, contents);
+    if (!fits && value.kind == VALUE_DICT && !join->in_items &&
+        (keys_have_flags(pattern, contents) || takes_flag(join))) {
+        const Pattern *merged = keys_merge(join, pattern, object);
+        fits = merged != NULL;
+        pattern = fits ? merged : pattern;
+    }
     if (!fits || (value_is_sequence(value) && contents_have_runs(contents)))
         return pattern_conflict(join, pattern, value);
+    const Contents *layout = pattern->layout;
     Pattern *widened = NULL;
     for (int i = 0; i < pattern->count; i++) {
         const Pattern *child = pattern->children[i];
         Value part = pattern_child_of(join->eval, pattern, object, contents, i);
-        const Pattern *next = widen_child(join, child, part, object, i);
-        if (!next && contents->keys && i < contents->count && contents->keys[i].kind == VALUE_STR)
+        const Pattern *next = widen_child(join, child, part, object, i, i < layout->count);
+        if (!next && layout->keys && i < layout->count && layout->keys[i].kind == VALUE_STR)
             join->conflict = arena_printf(join->eval->arena, "in '%s', %s",
-                                          contents->keys[i].string->bytes, join->conflict);
+                                          layout->keys[i].string->bytes, join->conflict);
         if (!next)
             return NULL;
         if (next != child && !widened) {

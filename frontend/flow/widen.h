@@ -68,6 +68,20 @@ const Pattern *items_cover(Join *join, const Pattern *element, const Changes *he
                            const Contents *contents);
 const Pattern *items_widen(Join *join, const Pattern *pattern, const Contents *contents);
 
+/* keys.c */
+
+Value keys_item(const Contents *contents, Value key, int guess); /* of its place; or VALUE_UNSET */
+bool keys_have_flags(const Pattern *pattern, const Contents *contents); /* either of them */
+
+/* The pattern with the table's keys too; NULL, with no conflict, if some are not ints or strings.
+ */
+const Pattern *keys_merge(Join *join, const Pattern *pattern, const Object *table);
+
+/* For the pattern of one item, and of the payload. */
+bool keys_need_flag(const Pattern *item, Value value);
+const Pattern *keys_widen_item(Join *join, const Pattern *item, Value value);
+bool keys_lose_order(const Pattern *payload, Value value);
+
 /* window.c */
 
 /* NULL, with no conflict, unless both are views of one storage that differ only in offsets. */
