@@ -131,8 +131,10 @@ def test_function(harness):
         "lr=0.1, momentum=0.5, dampening=0.3, maximize=True)",
         "Adam(m.parameters(), lr=0.01, eps=1e-4, weight_decay=0.01, amsgrad=True)",
         "AdamW(m.parameters(), lr=0.01, betas=(0.8, 0.9), eps=1e-4)",
+        "RMSprop(m.parameters(), 0.01, 0.8, 1e-3, weight_decay=0.01, momentum=0.5, centered=True)",
+        "Adagrad(m.parameters(), 0.1, 0.2, weight_decay=0.01, initial_accumulator_value=0.1)",
     ],
-    ids=["nesterov", "groups", "amsgrad", "adamw"],
+    ids=["nesterov", "groups", "amsgrad", "adamw", "rmsprop", "adagrad"],
 )
 def test_optimiser_follows_pytorch(harness, optimiser):
     model = f"Learner(lambda m: torch.optim.{optimiser})"

@@ -50,8 +50,13 @@ class Optimizer:
                     gradient = parameter._stored_grad
                     if gradient is not None and parameter._has_grad:
                         gradient = -gradient if group["maximize"] else gradient
-                        self._update(parameter, gradient, self.state[parameter], group)
+                        self._update(parameter, gradient, self._state_of(parameter, group), group)
         return loss
+
+    def _state_of(self, parameter: Any, group: dict[str, Any]) -> dict[str, Any]:
+        if parameter not in self.state:  # the model has cleared it
+            self.state[parameter] = self._first_state(parameter, group)
+        return self.state[parameter]
 
     def _first_state(self, parameter: Any, group: dict[str, Any]) -> dict[str, Any]:
         return {}
