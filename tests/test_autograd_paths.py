@@ -398,3 +398,20 @@ def test_a_leaf_stays_itself_through_updates(harness, between):
 def test_what_a_gradient_passes(harness, body):
     source = f"def f(x):\n x.requires_grad_()\n {body}\n return x.grad"
     harness.check("f", "x=f32[T,3]", source, engines=["vm"])
+
+
+def test_detaching_state_that_may_be_missing(harness):
+    source = """
+    class Net(nn.GRUCell):
+        def forward(self, x):
+            total = self.bias_hh.sum()
+            for frame in x:
+                self.h = super().forward(frame, getattr(self, "h", None))
+                total = total + self.h.sum()
+                if frame[0] > 0.5:
+                    del self.h
+            if hasattr(self, "h"):
+                self.h = self.h.detach()
+            return torch.autograd.grad(total, self.bias_hh)
+    """
+    harness.check("Net(3, 3)", "x=f32[T,3]", source, calls=3, engines=["vm"])

@@ -75,7 +75,8 @@ static const char *leaf_name(Eval *eval, State *state, const Leaf *leaf) {
     path = path ? path : "state";
     const char *key = leaf->key ? leaf->key : "";
     return unique_name(eval, state,
-                       arena_printf(eval->arena, "%s%s%s", path, *path && *key ? "." : "", key));
+                       arena_printf(eval->arena, "%s%s%s%s", path, *path && *key ? "." : "", key,
+                                    leaf->is_flag ? ".is_set" : ""));
 }
 
 /* A parameter or a buffer that is updated keeps the global that it has. */

@@ -104,8 +104,12 @@ static void flatten_maybe(const Flattener *flattener, const Pattern *pattern, Va
     const Pattern *child = pattern->children[0];
     Maybe maybe = maybe_of(flattener->eval, value, pattern->otherwise);
     flatten_extent(flattener, pattern->extent, maybe.is_bound);
+    if (pattern->extent.mode == EXTENT_VARYING)
+        VEC_LAST(flattener->leaves).is_flag = true;
+    /* A value that this path is known not to have must not seem to lead a gradient anywhere. */
+    bool is_absent = flow_proves(flattener->eval, size_not(maybe.is_bound));
     if (child)
-        flatten(flattener, child, maybe.value);
+        flatten(flattener, child, is_absent ? value_unset() : maybe.value);
 }
 
 static void flatten(const Flattener *flattener, const Pattern *pattern, Value value) {

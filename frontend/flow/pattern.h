@@ -147,6 +147,7 @@ typedef struct {
     Object *root;
     const char *key; /* the outermost one that it lies under, or NULL */
     bool is_axis;    /* a size that the next tensor's shape tells as well */
+    bool is_flag;    /* a size that tells whether the leaves after it are there */
     bool is_payload; /* of a root that is a storage or a tensor object */
 } Leaf;
 
