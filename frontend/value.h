@@ -269,6 +269,7 @@ Value table_get(Eval *eval, Object *table, Value key);
 void table_set(Eval *eval, Object *table, Value key, Value item);
 Value table_remove(Eval *eval, Object *table, Value key);
 Contents table_copy(Eval *eval, Object *table);
+Contents table_copy_with_doubts(Eval *eval, Object *table); /* it leaves their traps unread */
 void table_clear(Eval *eval, Object *table);
 int table_count(Eval *eval, Object *table);
 Values table_keys(Eval *eval, Object *table); /* both are valid until the table changes */

@@ -66,7 +66,8 @@ def test_a_difference_is_noticed(tmp_path):
     [
         ("2**64", "more than 64 bits"),
         ("(-8) ** 0.5", "complex"),
-        ("'é'.upper()", "outside ASCII"),
+        ("'é'.title()", "outside ASCII"),
+        ("'ß'.upper()", "U+00DF"),
         (r"'\N{DEGREE SIGN}'", "must be known"),
         ("f'{x.sum().item()}'", "must be known"),
         ("open('weights.txt')", "cannot open files"),

@@ -115,9 +115,27 @@ UNKNOWN = [
     "def main():\n C['k'] = 2\n if open('f'): return\n C['k'] = 1\nmain()",
     "import collections\nC = collections.defaultdict(int)\nids = [C[word] for word in open('f')]",
     "import numpy as np\ntry: C['k'] = np.loadtxt('f')\nexcept Exception: pass",
-    "import random\nrandom.seed(0)\nrandom.shuffle(open('f'))\nC['k'] = random.randint(0, 9)",
     "import numpy as np\nnp.random.seed(0)\nnp.random.shuffle(open('f'))\n"
     "C['k'] = np.random.randint(9)",
+    "list(map(C.pop, open('f')))",
+    "take = C.pop\ntake(open('f'))",
+    "import functools\nlist(map(functools.partial(put, C), open('f')))",
+    "import absent\nclass Rows(absent.Base):\n def __init__(self, c):\n  super().__init__(1)\n"
+    "  self.c = c\n def build(self): self.c['k'] = 2\nrows = Rows(C)\nrows.build()",
+    "import torch\nclass Rows(torch.utils.data.Dataset):\n def __getitem__(self, i): C['k'] = 2\n"
+    "for row in torch.utils.data.DataLoader(Rows()): pass",
+    "by_name = {}\nfor line in open('f'): by_name[line] = C\nfor c in by_name.values(): c.clear()",
+    "held = list(range(3))\nheld += open('f')\nheld.append(C)\nheld[-1].clear()",
+    "def each():\n for line in open('f'): yield C\nfor i, c in enumerate(each()): c['k'] = 2",
+    "kept = [C for line in open('f')]\nfor c in filter(None, kept): c['k'] = 2",
+    "D = {}\nif open('f'): D['a'] = []\nif 'a' not in D: C['k'] = 2",
+    "D = {}\nif open('f'): D['a'] = 1\nif len(D) == 0: C['k'] = 2",
+    "def f(): ...\nif open('f'): f.a = 1\nif not hasattr(f, 'a'): C['k'] = 2",
+    "def main():\n for i in [1, 2]:\n  if open('f'): break\n if i == 1: C['k'] = 2\nmain()",
+    "import argparse\nn = argparse.Namespace(k=1)\n"
+    "argparse.ArgumentParser().parse_args([open('f')], namespace=n)\nC['k'] = n.k",
+    "import torch\ntorch.set_default_dtype(open('f'))\nC['k'] = torch.ones(1).element_size()",
+    "import copy\nC['k'] = open('f').read()\nC = copy.deepcopy(C)",
     "kept = [C for line in open('f')]\nkept[0].clear()",
     "from torch import nn\nclass Count(nn.Module):\n def forward(self, x): C['k'] += 1\n"
     "nn.Sequential(nn.Linear(1, 1), Count())(open('f'))",
@@ -252,11 +270,37 @@ def test_a_part_that_cannot_run_leaves_the_rest_of_its_statement(compile_with, c
 
 @pytest.mark.parametrize(
     "write",
-    ["W.no_such_fill_()", "torch.add(torch.load('f'), 1, out=W)", "W.numpy()[0] = torch.load('f')"],
+    [
+        "W.no_such_fill_()",
+        "torch.add(torch.load('f'), 1, out=W)",
+        "W.numpy()[0] = torch.load('f')",
+        "torch.narrow(W, 0, 0, torch.load('f')).zero_()",
+    ],
 )
 def test_a_write_that_cannot_be_made_is_an_error_where_it_is_used(compile_with, write):
     text = f"import torch\nW = torch.ones(3)\n{write}"
     assert_mentions(compile_with(text, "lambda x: x * W", status=1).stderr, "main.py:3")
+
+
+def test_a_method_does_not_pass_by_a_layer_that_cannot_be_made(compile_with):
+    text = "import torch, absent\nnet = torch.nn.Module()\nnet.act = absent.Activation()"
+    model = "lambda x: [layer(x) for layer in net.children()]"
+    assert_mentions(compile_with(text, model, status=1).stderr, "'absent'")
+    compile_with(text, "lambda x: x * net.eval().training")
+
+
+def test_a_copy_keeps_what_is_known(compile_with):
+    text = "import copy, types\nn = types.SimpleNamespace(a=3, b=open('f'), c={'d': 4})\n"
+    text += "for line in open('f'): n.e = n.c['e'] = line\nn = copy.deepcopy(n)"
+    compile_with(text, expecting("n.a, n.c['d']", "(3, 4)"))
+
+
+def test_a_skipped_draw_takes_the_seed_away(tmp_path):
+    text = "import random\nrandom.seed(0)\nfor line in open('f'): random.random()\n"
+    (tmp_path / "main.py").write_text(f"{text}K = random.randint(0, 9)")
+    options = ["--model=lambda x: x * K", "--inputs=f32[3]"]
+    process = rnnc("inspect", tmp_path / "main.py", *options, status=1)
+    assert_mentions(process.stderr, "random numbers drawn at", "main.py:4")
 
 
 def test_a_module_is_called_through_its_own_call_impl(compile_with):

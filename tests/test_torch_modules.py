@@ -271,3 +271,25 @@ def test_calls_meant_for_pytorch_itself(harness):
                 return torch.utils.checkpoint.checkpoint(self.layer, x, use_reentrant=False)
     """
     harness.check("Net()", "f32[T,3]", source, engines=["vm"])
+
+
+def test_attributes_that_are_numbered_by_the_step(harness):
+    source = """
+        class Net(nn.Module):
+            def __init__(self, last):
+                super().__init__()
+                self.last = last
+                for t in range(1, 4):
+                    self.register_buffer(f"mean_{t}", torch.zeros(3))
+                    self.add_module(f"norm{t}_x", nn.LayerNorm(3))
+
+            def forward(self, x):
+                rows = []
+                for t, row in enumerate(x, 1):
+                    t = min(t, self.last)
+                    rows.append(getattr(self, f"norm{t}_x")(row - getattr(self, "mean_%d" % t)))
+                return torch.stack(rows)
+    """
+    harness.check("Net(3)", "f32[T,3]", source, sizes=[{"T": 2}, {"T": 6}], engines=["vm"])
+    options = {"source": source, "sizes": {"T": 4}, "engines": ["vm"]}
+    harness.check_error("Net(9)", "x=f32[T,3]", "no attribute 'norm4_x'", **options)

@@ -1,5 +1,6 @@
 /* The methods of dict. */
 #include "frontend/builtins/natives.h"
+#include "frontend/eval/rehearsal.h"
 
 void builtin_raise_key(Eval *eval, Value key) {
     Value error = eval_library_name(eval, "builtins", "KeyError");
@@ -20,7 +21,9 @@ Value builtin_table_contains(Eval *eval, const Arguments *arguments) {
         Values keys = table_keys(eval, self_of(arguments));
         return eval_binary(eval, AST_IN, key, value_tuple(eval, keys.items, keys.count));
     }
-    return value_bool(value_is_set(table_get(eval, self_of(arguments), key)));
+    Value item = table_get(eval, self_of(arguments), key);
+    doubt_refuse_presence(eval, item);
+    return value_bool(value_is_set(item));
 }
 
 Value builtin_table_clear(Eval *eval, const Arguments *arguments) {

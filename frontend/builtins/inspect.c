@@ -1,6 +1,6 @@
 /* The module _inspect: what the library asks of the evaluator about plain Python. */
 #include "frontend/builtins/natives.h"
-#include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
 
 #include <string.h>
 
@@ -85,6 +85,55 @@ static Value is_rehearsing(Eval *eval, const Arguments *arguments) {
     return value_bool(eval->now.rehearsed != NULL);
 }
 
+/* Fails if an item of the dict comes from a call that could not be made. */
+static Value require_known(Eval *eval, const Arguments *arguments) {
+    Values items = value_items(eval, dict_values(eval, arguments));
+    for (int i = 0; i < items.count; i++)
+        missing_refuse_result(eval, items.items[i]);
+    return value_none();
+}
+
+/* Whether it was to be the first value of a weight. */
+static Value awaits_file(Eval *eval, const Arguments *arguments) {
+    Value value = arguments->items[0];
+    const Failure *failure =
+        value.kind == VALUE_MISSING ? map_get(&eval->failures, value.string) : NULL;
+    return value_bool(failure && failure->is_in_init);
+}
+
+static bool is_unreadable(Eval *eval, Value item) {
+    return item.kind == VALUE_MISSING || doubt_is_trap(eval, item);
+}
+
+/* Whether a statement that could not run may have changed an attribute of this instance. */
+static Value is_in_doubt(Eval *eval, const Arguments *arguments) {
+    if (arguments->items[0].kind != VALUE_INSTANCE)
+        eval_raise(eval, "TypeError", "expected an instance");
+    const Contents *attributes = &object_attributes(eval, arguments->items[0].object)->contents;
+    bool found = is_unreadable(eval, attributes->payload);
+    for (int i = 0; i < attributes->count; i++)
+        found |= is_unreadable(eval, attributes->items[i]);
+    return value_bool(found);
+}
+
+/* Stores each key and item of one dict in another, as a function converts them. An item that is
+ * not known stays so, and is an error only where the copy's is used. */
+static Value copy_entries(Eval *eval, const Arguments *arguments) {
+    Value convert = arguments->items[2];
+    if (arguments->items[0].kind != VALUE_DICT || arguments->items[1].kind != VALUE_DICT)
+        eval_raise(eval, "TypeError", "expected two dicts");
+    Object *to = arguments->items[0].object;
+    Contents from = table_copy_with_doubts(eval, arguments->items[1].object);
+    for (int i = 0; i < from.count; i++) {
+        Value key = eval_call_with(eval, convert, &from.keys[i], 1);
+        Value item = from.items[i];
+        to->holds_doubts |= item.kind == VALUE_TRAP;
+        table_set(eval, to, key,
+                  is_unreadable(eval, item) ? item : eval_call_with(eval, convert, &item, 1));
+    }
+    return value_none();
+}
+
 /* A call that is running is named by the identity of its variables. */
 static const Frame *running_call(Eval *eval, Value identity) {
     for (const Frame *frame = eval->now.frame; frame; frame = frame->caller) {
@@ -118,6 +167,10 @@ static Value parameters_of_call(Eval *eval, const Arguments *arguments) {
 const Native builtin_inspect_functions[] = {
     {"is_function", is_function, 1, 1, 0},
     {"is_rehearsing", is_rehearsing, 0, 0, 0},
+    {"require_known", require_known, 1, 1, 0},
+    {"awaits_file", awaits_file, 1, 1, 0},
+    {"is_in_doubt", is_in_doubt, 1, 1, 0},
+    {"copy_entries", copy_entries, 3, 3, 0},
     {"are_known_reals", are_known_reals, 1, 1, 0},
     {"parameters", parameters, 1, 1, 0},
     {"find_module", find_module, 2, 2, 0},

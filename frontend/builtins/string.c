@@ -268,8 +268,23 @@ static Value string_recase(Eval *eval, const Arguments *arguments, unsigned firs
     return piece_value(eval, (Piece){bytes, self.length, self.kind});
 }
 
-static NATIVE_VARIANT(string_lower, string_recase, LOWER, LOWER, LOWER);
-static NATIVE_VARIANT(string_upper, string_recase, UPPER, UPPER, UPPER);
+static Value string_in_case(Eval *eval, const Arguments *arguments, unsigned wanted) {
+    Piece self = piece_of(eval, arguments->items[0]);
+    if (self.kind != VALUE_STR)
+        return string_recase(eval, arguments, wanted, wanted, wanted);
+    Text text = {.arena = eval_arena(eval)};
+    for (const char *at = self.bytes; at < self.bytes + self.length;) {
+        int32_t code = utf8_next(&at, self.bytes + self.length);
+        int32_t other = unicode_recase(code, wanted == UPPER);
+        if (other < 0)
+            eval_unsupported(eval, "the case of the character U+%04X is not known", (unsigned)code);
+        utf8_append(&text, (uint32_t)other);
+    }
+    return builtin_text(eval, &text);
+}
+
+static NATIVE_VARIANT(string_lower, string_in_case, LOWER);
+static NATIVE_VARIANT(string_upper, string_in_case, UPPER);
 static NATIVE_VARIANT(string_title, string_recase, UPPER, UPPER, LOWER);
 static NATIVE_VARIANT(string_capitalize, string_recase, UPPER, LOWER, LOWER);
 static NATIVE_VARIANT(string_swapcase, string_recase, 0, 0, 0);

@@ -157,8 +157,9 @@ void classes_create(Eval *eval) {
     }
 }
 
+/* A rehearsal does without, so as to follow the user's own methods, as those of a data set. */
 void class_require_bases(Eval *eval, const Object *cls) {
-    for (int i = 0; i < cls->as_class->mro.count; i++) {
+    for (int i = 0; !eval->now.rehearsed && i < cls->as_class->mro.count; i++) {
         const Thrown *absence = cls->as_class->mro.items[i]->as_class->absent_base;
         if (absence)
             eval_throw(eval, *absence);

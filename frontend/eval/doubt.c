@@ -24,7 +24,7 @@ void failure_throw_at_use(Eval *eval, const Failure *failure) {
     const Location *use = location_for_user(eval_location(eval));
     bool lacks_advice =
         failure->thrown.kind == THROW_UNSUPPORTED && !strchr(failure->thrown.message, '\n');
-    if (lacks_advice && !eval->now.unit && use && !use->source->is_library)
+    if (lacks_advice && !failure->is_in_init && !eval->now.unit && use && !use->source->is_library)
         advised.thrown.message = arena_printf(
             eval->arena, "%s\n  %s:%d needs a value that depends on this; write the value out",
             failure->thrown.message, use->source->path, use->line);
@@ -94,6 +94,10 @@ static const Doubt *doubt_in(Eval *eval, Value value) {
     return value.kind == VALUE_TRAP ? map_get(&eval->doubts, value.trap) : NULL;
 }
 
+bool doubt_is_trap(Eval *eval, Value value) {
+    return doubt_in(eval, value) != NULL;
+}
+
 void doubt_global(Eval *eval, Object *cell, const Failure *failure) {
     const Doubt *doubt = doubt_in(eval, cell->contents.payload);
     if (doubt && doubt->failure == failure)
@@ -104,7 +108,7 @@ void doubt_spring(Eval *eval, const Trap *trap) {
     const Doubt *doubt = map_get(&eval->doubts, trap);
     if (!doubt)
         flow_spring(eval, trap);
-    if (doubt->is_own)
+    if (doubt->is_own || doubt->failure->is_in_init)
         failure_throw_at_use(eval, doubt->failure);
     Failure failure = *doubt->failure;
     failure.thrown.message = arena_printf(
@@ -126,6 +130,11 @@ Value doubt_read(Eval *eval, const Trap *trap) {
     return value_is_object(stand_in) || stand_in.kind == VALUE_MISSING
                ? stand_in
                : guess_among(eval, (Values){0});
+}
+
+void doubt_refuse_presence(Eval *eval, Value item) {
+    if (eval->now.rehearsed && item.kind == VALUE_MISSING && guess_is_own(eval, item))
+        eval_use_missing(eval, item);
 }
 
 /* Objects. */
@@ -174,6 +183,22 @@ void doubt_object(Eval *eval, Value value) {
                  option.kind == VALUE_GENERATOR)
             trap_contents(eval, option.object);
     }
+}
+
+Value doubt_additions(Eval *eval, const Object *container) {
+    const Doubt *doubt = doubt_in(eval, container->contents.payload);
+    return guess_among(eval, doubt ? (Values){&doubt->stand_in, 1} : (Values){0});
+}
+
+void doubt_holder(Eval *eval, Value container, Values values) {
+    doubt_object(eval, container);
+    if (container.kind == VALUE_INSTANCE)
+        container = value_object(object_attributes(eval, container.object));
+    if (container.kind != VALUE_LIST && container.kind != VALUE_DICT)
+        return;
+    Value both[] = {doubt_additions(eval, container.object), guess_among(eval, values)};
+    heap_save(eval, container.object)->payload =
+        trap_over(eval, guess_among(eval, (Values){both, 2}));
 }
 
 static bool is_data(Eval *eval, Value value) {
@@ -239,6 +264,12 @@ static void merge_variables(Merge *merge, Object *variables, const Contents *old
     }
 }
 
+/* The key may not be there at all, which only a guess can say: see doubt_refuse_presence. */
+static Value added(Merge *merge, Value item) {
+    item = plain(merge->eval, item);
+    return merged(merge, value_unset(), guess_among(merge->eval, (Values){&item, 1}));
+}
+
 /* False if a key has gone or moved. */
 static bool merge_table(Merge *merge, Object *table, const Contents *old) {
     Contents *now = heap_save(merge->eval, table);
@@ -247,8 +278,8 @@ static bool merge_table(Merge *merge, Object *table, const Contents *old) {
             return false;
     }
     for (int i = 0; i < now->count; i++) {
-        now->items[i] =
-            merged(merge, i < old->count ? old->items[i] : value_unset(), now->items[i]);
+        Value item = now->items[i];
+        now->items[i] = i < old->count ? merged(merge, old->items[i], item) : added(merge, item);
         table->holds_doubts |= now->items[i].kind == VALUE_TRAP;
     }
     return true;

@@ -111,6 +111,10 @@ bool generator_is_fresh(Value value) {
     return value.kind == VALUE_GENERATOR && !value_is_set(value.object->contents.payload);
 }
 
+bool generator_is_of_library(const Object *generator) {
+    return generator->as_generator->frame->module->is_library;
+}
+
 typedef struct {
     const Consumer *consumer;
     Frame *frame;

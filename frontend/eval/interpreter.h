@@ -299,6 +299,7 @@ bool eval_would_catch(Eval *eval, const Handler *handlers, Value exception);
 Value eval_comprehension(Eval *eval, const Ast *node);
 Value generator_new(Eval *eval, Frame *frame, const Ast *node, Value first_iterable);
 bool generator_is_fresh(Value value);
+bool generator_is_of_library(const Object *generator);
 
 /* Runs a fresh generator, which hands each item to `consumer` until that breaks or returns. With
  * `sees_exceptions`, what the consumer raises is raised at the `yield`. */

@@ -49,6 +49,8 @@ Value object_identity(Eval *eval, const Arguments *arguments) {
     Value value = arguments->items[0];
     if (value.kind == VALUE_INSTANCE && value.object->read_only && !eval_in_library(eval))
         eval_unsupported(eval, "an item of a list of run-time length has no identity");
+    if (value.kind == VALUE_MISSING && eval_in_library(eval))
+        return value_int(-(int64_t)(uintptr_t)value.string);
     return value_int(value_is_object(value) ? value.object->identity
                                             : -(int64_t)(value_hash(eval, value) >> 2) - 1);
 }

@@ -1,5 +1,6 @@
 /* The builtins that ask about objects and scopes, such as isinstance, getattr and locals. */
-#include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
+#include "frontend/flow/flow.h"
 
 #include <string.h>
 
@@ -54,7 +55,29 @@ static Value is_callable(Eval *eval, const Arguments *arguments) {
     return value_bool(value_is_set(class_lookup(eval, cls, "__call__")));
 }
 
+/* For a name that holds one run-time int, such as f"mean_{t}"; VALUE_UNSET for any other. */
+static Value numbered_attribute(Eval *eval, Value object, Value name) {
+    if (name.kind != VALUE_STR || !name.string->unknown)
+        return value_unset();
+    Size number = name.string->unknown;
+    const char *bytes = name.string->bytes;
+    const char *mark = strstr(bytes, SYNTAX_MARK);
+    const char *rest = mark ? strchr(mark, ';') + 1 : NULL;
+    if (!mark || size_is_constant(number) || strstr(rest, SYNTAX_MARK))
+        return value_unset();
+    flow_prefer_known(eval, number);
+    Value parts[] = {object, value_str_sized(eval, bytes, (size_t)(mark - bytes)),
+                     value_of_size(number), value_str(eval, rest)};
+    return eval_call_with(eval, eval_library_name(eval, "_evaluator", "numbered_attribute"), parts,
+                          COUNT_OF(parts));
+}
+
 static Value get_attribute(Eval *eval, const Arguments *arguments) {
+    Value numbered = arguments->count == 2
+                         ? numbered_attribute(eval, arguments->items[0], arguments->items[1])
+                         : value_unset();
+    if (value_is_set(numbered))
+        return numbered;
     const char *name = arguments_name(eval, arguments);
     if (arguments->count == 2)
         return eval_attribute(eval, arguments->items[0], name);
@@ -66,7 +89,9 @@ static Value has_attribute(Eval *eval, const Arguments *arguments) {
     const char *name = arguments_name(eval, arguments);
     if (!eval_in_library(eval))
         missing_refuse_result(eval, arguments->items[0]);
-    return value_bool(value_is_set(eval_find_attribute(eval, arguments->items[0], name)));
+    Value found = eval_find_attribute(eval, arguments->items[0], name);
+    doubt_refuse_presence(eval, found);
+    return value_bool(value_is_set(found));
 }
 
 /* Also delattr. */

@@ -8,6 +8,9 @@
  *
  * Often only a part is at fault, as one value in a dict of settings. So the statement is first
  * *salvaged*: run again, with a guess for each failing expression whose rehearsal changes nothing.
+ *
+ * Much of an `__init__` only computes first values, which the weight file replaces. So within one,
+ * a salvage also rehearses each single statement that fails, and goes on after it.
  */
 #ifndef RNNC_FRONTEND_EVAL_REHEARSAL_H
 #define RNNC_FRONTEND_EVAL_REHEARSAL_H
@@ -19,6 +22,7 @@ typedef struct Failure {
     const Ast *statement;
     Thrown thrown;
     const char *report; /* a complete message that came with it, as of a syntax error; or NULL */
+    bool is_in_init;    /* a part of an `__init__`, which gets no trust, and needs no advice */
 } Failure;
 
 static inline bool eval_is_rehearsing(const Eval *eval) {
@@ -38,16 +42,23 @@ static inline bool rehearsal_is_too_long(const Eval *eval) {
 
 /* top_level.c */
 
-RehearsalBounds rehearsal_bounds(const Eval *eval); /* for one that starts now */
+RehearsalBounds rehearsal_prepare(Eval *eval); /* for one that is about to start */
 
 /* Takes what has just been caught, and clears all that it has left behind. */
-const Failure *failure_take(Eval *eval, const Ast *statement);
+Failure *failure_take(Eval *eval, const Ast *statement);
 
 /* salvage.c */
 
 /* Runs `job`, the statement, within `steps`. If that fails, the caller takes its changes back. */
 bool salvage(Eval *eval, int64_t steps, void (*job)(Eval *eval, void *data), void *data);
-Value salvage_expression(Eval *eval, const Ast *node); /* only while eval->now.salvage is set */
+
+/* These two only while eval->now.salvage is set. The second has then run or rehearsed the
+ * statement, unless it gives false. */
+Value salvage_expression(Eval *eval, const Ast *node);
+bool salvage_statement(Eval *eval, const Ast *node);
+
+/* Evaluates the expression that makes the model, and salvages only what is within an `__init__`. */
+Value salvage_model(Eval *eval, const Ast *node);
 
 /* doubt.c */
 
@@ -67,6 +78,11 @@ Value guess_for_failure(Eval *eval, Value guess, const Failure *failure);
 /* Distrusts an object that the rehearsed statement may have changed; or all that it holds, too. */
 void doubt_object(Eval *eval, Value value);
 void doubt_deeply(Eval *eval, Value value);
+
+/* The same for a store that has failed: the container may now hold `values` as well. */
+void doubt_holder(Eval *eval, Value container, Values values);
+Value doubt_additions(Eval *eval, const Object *container); /* a guess among all of those */
+
 void doubt_variables(Eval *eval, Module *module); /* but not its definitions and imports */
 
 /* A stretch of a rehearsal that may or may not have run. */
@@ -86,9 +102,14 @@ void doubt_end_statement(Eval *eval, Stretch stretch);
 /* Makes a global that the failed statement binds report the failure as its own. */
 void doubt_global(Eval *eval, Object *cell, const Failure *failure);
 
+bool doubt_is_trap(Eval *eval, Value value); /* as opposed to one of flow/, or any other value */
+
 /* Springs any trap; but doubt_read gives a later rehearsal what stood there. */
 _Noreturn void doubt_spring(Eval *eval, const struct Trap *trap);
 Value doubt_read(Eval *eval, const struct Trap *trap);
+
+/* A rehearsal cannot tell whether a key or an attribute that holds a guess is there at all. */
+void doubt_refuse_presence(Eval *eval, Value item);
 
 /* rehearse_expression.c */
 
@@ -109,8 +130,9 @@ Truth rehearse_truth(Eval *eval, Value value);
 Value rehearse_call(Eval *eval, const Ast *node);
 Value rehearse_method(Eval *eval, Value self, const char *name, const Arguments *arguments);
 
-/* `name` is "getitem", or "setitem" for a store to an attribute or an item. */
-void rehearse_failed_access(Eval *eval, const char *name, Value object);
+/* `name` is "getitem", or "setitem" for a store to an attribute or an item. The operands are the
+ * object, and the value if there is one. */
+void rehearse_failed_access(Eval *eval, const char *name, Values operands);
 
 /* rehearse_statement.c */
 

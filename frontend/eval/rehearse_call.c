@@ -60,39 +60,78 @@ static void call_blindly(Eval *eval, Value callee, Values given) {
     rehearse_perhaps(eval, make_call, &call);
 }
 
-static void call_absent(Eval *eval, void *data) {
-    const Call *call = data;
-    Value absence = value_str(eval, call->callee.string->bytes);
-    Values given = all_arguments(eval, &call->arguments);
-    for (int i = 0; i < given.count; i++) {
-        call_blindly(eval, given.items[i], (Values){0});
-        Value question[] = {absence, value_name(eval, call->name), given.items[i]};
-        doubt_deeply(eval, advice(eval, "open_to_change", question, COUNT_OF(question)));
-    }
-}
-
 static Value receiver_of(const Call *call) {
     return call->callee.kind == VALUE_METHOD ? call->callee.object->contents.items[1]
                                              : value_none();
 }
 
+/* What an `__init__` skips may change whatever it touches. */
+static void distrust(Eval *eval, const Call *call) {
+    Values given = all_arguments(eval, &call->arguments);
+    for (int i = -1; eval->now.rehearsed->is_in_init && i < given.count; i++)
+        doubt_deeply(eval, i < 0 ? receiver_of(call) : given.items[i]);
+}
+
 /* For a call that has failed, or that would do more with real data. */
 static void doubt_targets(Eval *eval, void *data) {
     const Call *call = data;
-    Value first = call->arguments.count > 0 ? call->arguments.items[0] : value_none();
+    Values given = all_arguments(eval, &call->arguments);
+    distrust(eval, call);
     if (call->callee.kind == VALUE_NATIVE && strcmp(call->name, "exec") == 0)
         doubt_object(eval, value_object(eval->now.frame->module->object));
     doubt_object(eval, arguments_keyword(eval, &call->arguments, "out"));
-    Value question[] = {value_name(eval, call->name), receiver_of(call), first};
+    Value question[] = {value_name(eval, call->name), receiver_of(call),
+                        value_list(eval, given.items, given.count)};
     advice(eval, "lose_seed", &question[1], 1);
     Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
+    int skipped = call->callee.kind != VALUE_METHOD && given.count > 0; /* the container itself */
     for (int i = 0; i < targets.count; i++)
-        doubt_object(eval, targets.items[i]);
+        doubt_holder(eval, targets.items[i],
+                     (Values){given.items + skipped, given.count - skipped});
+}
+
+/* The name of a builtin, which holds whatever variable it is called through; or NULL. */
+static const char *builtin_name(Value callee) {
+    Value bare = function_of(callee);
+    return bare.kind == VALUE_NATIVE ? bare.native->name : NULL;
+}
+
+/* Whatever is handed to code that does not run may be called by it, or be looped over. */
+static void call_back(Eval *eval, void *data) {
+    Value given = *(const Value *)data;
+    Value bare = function_of(given);
+    const Function *function = bare.kind == VALUE_FUNCTION ? bare.object->as_function : NULL;
+    if (given.kind == VALUE_INSTANCE) {
+        Values held = value_items(eval, advice(eval, "bound_in", &given, 1));
+        Values methods = value_items(eval, advice(eval, "called_through", &given, 1));
+        for (int i = 0; i < methods.count; i++)
+            call_blindly(eval, methods.items[i], held);
+    } else if (given.kind != VALUE_METHOD || (function && !function->closure->module->is_library)) {
+        call_blindly(eval, given, (Values){0});
+    } else if (function || builtin_name(given)) {
+        const char *name = function ? function->node->name : builtin_name(given);
+        doubt_targets(eval, &(Call){.name = name, .callee = given});
+    }
 }
 
 static void call_each(Eval *eval, Values callees) {
-    for (int i = 0; i < callees.count; i++)
-        call_blindly(eval, callees.items[i], (Values){0});
+    for (int i = 0; i < callees.count; i++) {
+        Values options = guess_options(eval, &callees.items[i]);
+        for (int k = 0; k < options.count; k++)
+            eval_within(eval, 0, call_back, (void *)&options.items[k]);
+    }
+}
+
+static void call_absent(Eval *eval, void *data) {
+    const Call *call = data;
+    Value absence = value_str(eval, call->callee.string->bytes);
+    Values given = all_arguments(eval, &call->arguments);
+    call_each(eval, given);
+    distrust(eval, call);
+    for (int i = 0; i < given.count; i++) {
+        Value question[] = {absence, value_name(eval, call->name), given.items[i]};
+        doubt_deeply(eval, advice(eval, "open_to_change", question, COUNT_OF(question)));
+    }
 }
 
 /* These two reach the user's code that the library would have called, given real data. */
@@ -106,8 +145,8 @@ static void call_layers(Eval *eval, void *data) {
     call_each(eval, value_items(eval, advice(eval, "called_by", &call->callee, 1)));
 }
 
-void rehearse_failed_access(Eval *eval, const char *name, Value object) {
-    Call call = {.name = name, .arguments = {&object, 1, NULL}};
+void rehearse_failed_access(Eval *eval, const char *name, Values operands) {
+    Call call = {.name = name, .arguments = {operands.items, operands.count, NULL}};
     eval_within(eval, 0, doubt_targets, &call);
 }
 
@@ -120,8 +159,12 @@ static bool is_given_guess(Eval *eval, const Call *call, int ignored_at_end) {
     return false;
 }
 
-/* A native takes a guess for an object like any other, and so may give a wrong answer. */
+/* A native takes a guess for an object like any other, and so may give a wrong answer. A view of a
+ * dict that is in doubt would fail only later, when the dict is forgotten. */
 static bool would_mislead(Eval *eval, const Call *call) {
+    Value receiver = receiver_of(call);
+    if (receiver.kind == VALUE_DICT && doubt_is_trap(eval, receiver.object->contents.payload))
+        return true;
     Value bare = function_of(call->callee);
     bool is_native = bare.kind == VALUE_NATIVE ||
                      (bare.kind == VALUE_CLASS && bare.object->as_class->is_builtin);
@@ -167,6 +210,7 @@ static void call_option(Eval *eval, void *data) {
         eval_within(eval, 0, call_absent, call);
         return;
     }
+    call->name = builtin_name(call->callee) ? builtin_name(call->callee) : call->name;
     bool is_made =
         call->has_arguments && !would_mislead(eval, call) && rehearse_try(eval, make_call, call);
     if (!is_made || strcmp(call->name, "step") == 0)
@@ -175,10 +219,12 @@ static void call_option(Eval *eval, void *data) {
         call_blindly(eval, call->callee, all_arguments(eval, &call->arguments));
     if (!is_made || is_given_guess(eval, call, 0))
         eval_within(eval, 0, call_arguments, call);
-    if (!is_made) {
+    if (!is_made)
         eval_within(eval, 0, call_layers, call);
+    /* The library's generator would fail only at its first item, when its sources are forgotten. */
+    if (!is_made || (generator_is_fresh(call->result) &&
+                     generator_is_of_library(call->result.object) && is_given_guess(eval, call, 0)))
         call->result = guess_result(eval, call);
-    }
 }
 
 static Value call_options(Eval *eval, Call call) {
@@ -190,10 +236,10 @@ static Value call_options(Eval *eval, Call call) {
     Values options = guess_options(eval, &callee);
     Value *results = ARENA_ARRAY(eval->arena, Value, options.count);
     for (int i = 0; i < options.count; i++) {
-        call.callee = options.items[i];
-        call.result = value_unset();
-        rehearse_perhaps(eval, call_option, &call);
-        results[i] = call.result;
+        Call option = call;
+        option.callee = options.items[i];
+        rehearse_perhaps(eval, call_option, &option);
+        results[i] = option.result;
     }
     return guess_among(eval, (Values){results, options.count});
 }

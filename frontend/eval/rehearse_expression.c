@@ -56,7 +56,9 @@ static Value part_of_option(Eval *eval, Value whole) {
         (whole.kind == VALUE_RANGE || !rehearse_try(eval, list_parts, &operation)))
         return anything(eval);
     const Contents *parts = &operation.result.object->contents;
-    return guess_among(eval, (Values){parts->items, parts->count});
+    Value both[] = {guess_among(eval, (Values){parts->items, parts->count}),
+                    doubt_additions(eval, operation.result.object)};
+    return guess_among(eval, (Values){both, 2});
 }
 
 Value rehearse_part(Eval *eval, Value whole) {
@@ -97,7 +99,7 @@ static Value display(Eval *eval, const Ast *node) {
                : holder_of(eval, rehearse_items(eval, node->items, node->count));
 }
 
-/* What an instance had under this name before all its attributes fell into doubt. */
+/* What an instance may have under this name, though all its attributes have fallen into doubt. */
 static Value former_attribute(Eval *eval, Value instance, const char *name) {
     const Object *own = instance.object->attributes;
     for (int i = 0; own && i < own->contents.count; i++) {
@@ -105,7 +107,9 @@ static Value former_attribute(Eval *eval, Value instance, const char *name) {
             return own->contents.items[i];
     }
     Value inherited = class_lookup(eval, instance.object->cls, name);
-    return inherited.kind == VALUE_FUNCTION ? method_new(eval, inherited, instance) : inherited;
+    if (inherited.kind == VALUE_FUNCTION)
+        return method_new(eval, inherited, instance);
+    return own && !value_is_set(inherited) ? doubt_additions(eval, own) : inherited;
 }
 
 static void look_up(Eval *eval, void *data) {
@@ -118,9 +122,11 @@ static void look_up(Eval *eval, void *data) {
 static Value member_of_option(Eval *eval, Operation operation) {
     if (operation.right.kind != VALUE_MISSING && rehearse_try(eval, look_up, &operation))
         return operation.result;
+    if (eval->now.rehearsed->is_in_init && !is_container(operation.left))
+        doubt_deeply(eval, operation.left); /* it may be written through this, as by `a.flat` */
     if (operation.node->kind == AST_SUBSCRIPT) {
         if (operation.left.kind == VALUE_DICT)
-            rehearse_failed_access(eval, "getitem", operation.left);
+            rehearse_failed_access(eval, "getitem", (Values){&operation.left, 1});
         return rehearse_part(eval, operation.left);
     }
     /* What rnnc's library lacks is like an absent package, or is a method whose call fails. */
@@ -240,6 +246,29 @@ static Value comprehension(Eval *eval, const Ast *node) {
     return holder_of(eval, (Values){clauses.elements->items, clauses.elements->count});
 }
 
+typedef struct {
+    Object *generator;
+    VEC(Value) items;
+} Yields;
+
+static Flow keep_item(Eval *eval, Value item, void *data) {
+    VEC_PUSH(eval->arena, &((Yields *)data)->items, item);
+    return FLOW_NORMAL;
+}
+
+static void drive(Eval *eval, void *data) {
+    generator_drive(eval, ((Yields *)data)->generator, &(Consumer){keep_item, data}, false);
+}
+
+/* A generator runs at once, since whatever took its items later might lose track of them. */
+static Value drained(Eval *eval, Value value) {
+    if (!generator_is_fresh(value) || generator_is_of_library(value.object))
+        return value;
+    Yields yields = {.generator = value.object};
+    rehearse_perhaps(eval, drive, &yields);
+    return holder_of(eval, (Values){yields.items.items, yields.items.count});
+}
+
 static Value rehearse_node(Eval *eval, const Ast *node) {
     switch (node->kind) {
     case AST_ATTRIBUTE:
@@ -267,7 +296,7 @@ static void rehearse_whole(Eval *eval, void *data) {
     Operation *operation = data;
     eval_check_depth(eval);
     eval->now.frame->node = operation->node;
-    operation->result = rehearse_node(eval, operation->node);
+    operation->result = drained(eval, rehearse_node(eval, operation->node));
 }
 
 Value rehearse_expression(Eval *eval, const Ast *node) {

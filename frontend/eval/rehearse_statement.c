@@ -78,7 +78,8 @@ static void assign(Eval *eval, const Ast *target, Value value) {
         Values options = guess_options(eval, &object);
         for (int i = 0; i < options.count; i++) {
             if (!rehearse_try(eval, store, &(Store){target, options.items[i], index, value}))
-                rehearse_failed_access(eval, "setitem", options.items[i]);
+                rehearse_failed_access(eval, "setitem",
+                                       (Values){(Value[]){options.items[i], value}, 2});
         }
     }
 }
@@ -92,7 +93,8 @@ static void augment(Eval *eval, const Ast *node) {
     Store operands = {.node = node, .object = rehearse_expression(eval, node->items[0])};
     operands.index = rehearse_expression(eval, node->items[1]);
     if (!rehearse_try(eval, operate_in_place, &operands)) {
-        doubt_object(eval, operands.object);
+        Value both[] = {operands.object, rehearse_part(eval, operands.index)};
+        rehearse_failed_access(eval, "setitem", (Values){both, 2});
         operands.value = guess_among(eval, (Values){&operands.object, 1});
     }
     assign(eval, node->items[0], operands.value);
@@ -153,14 +155,17 @@ void rehearse_loop(Eval *eval, const Ast *target, Value iterable,
     Step step = {.target = target, .body = body, .data = data};
     Values items = {0};
     bool is_listed = known_items(eval, iterable, &items);
+    Values all = items;
     for (; items.count > 0 && rehearsal_steps(eval) < STEPS_ITEM_BY_ITEM;
          items.items++, items.count--)
         take_step(eval, &step, items.items[0]);
-    if (is_listed && items.count == 0)
-        return;
-    Value item = is_listed ? guess_among(eval, items) : rehearse_part(eval, iterable);
-    while (take_step(eval, &step, item))
-        continue;
+    if (!is_listed || items.count > 0) {
+        Value item = is_listed ? guess_among(eval, items) : rehearse_part(eval, iterable);
+        while (take_step(eval, &step, item))
+            continue;
+    }
+    if (all.count > 1) /* a `break` may have left it at any of them */
+        assign(eval, target, guess_among(eval, all));
 }
 
 static void run_while_step(Eval *eval, void *data) {

@@ -246,6 +246,8 @@ static bool run_statement(Eval *eval, Rest rest, Flow *flow) {
     eval->now.statements = &statement;
     if (eval_is_rehearsing(eval)) {
         *flow = rehearse_statement(eval, node);
+    } else if (eval->now.salvage && salvage_statement(eval, node)) {
+        *flow = FLOW_NORMAL;
     } else if (node->kind == AST_IF || node->kind == AST_FOR || node->kind == AST_WHILE) {
         Branching branching = {.rest = rest};
         bool is_known = begin_branching(eval, &branching);

@@ -128,10 +128,12 @@ static void take_out(Eval *eval, Contents *contents, int at) {
 }
 
 /* What a fork tells of an item goes into a copy, so that its sides still agree on the table. */
-static const Contents *read_unordered(Eval *eval, Object *table) {
+static const Contents *read_unordered(Eval *eval, Object *table, bool keeps_doubts) {
     const Contents *contents = heap_read(eval, table);
     Contents *copy = NULL;
     for (int i = 0; (table->holds_attributes || table->holds_doubts) && i < contents->count; i++) {
+        if (keeps_doubts && doubt_is_trap(eval, contents->items[i]))
+            continue;
         Value item = readable(eval, contents->items[i]);
         if (value_same(item, contents->items[i]))
             continue;
@@ -148,15 +150,22 @@ static const Contents *read_unordered(Eval *eval, Object *table) {
     return contents;
 }
 
-static const Contents *read_all(Eval *eval, Object *table) {
+static void require_order(Eval *eval, const Object *table) {
     if (value_same(table->contents.payload, flow_unknown_order()))
         eval_unsupported(eval, "only the run time knows the order of this dict's keys; give each "
                                "key a first value, such as None");
-    return read_unordered(eval, table);
+}
+
+static const Contents *read_all(Eval *eval, Object *table) {
+    require_order(eval, table);
+    return read_unordered(eval, table, false);
 }
 
 int table_count(Eval *eval, Object *table) {
-    return read_unordered(eval, table)->count;
+    const Contents *contents = read_unordered(eval, table, false);
+    for (int i = 0; eval->now.rehearsed && i < contents->count; i++)
+        doubt_refuse_presence(eval, contents->items[i]);
+    return contents->count;
 }
 
 Value table_get(Eval *eval, Object *table, Value key) {
@@ -231,6 +240,11 @@ Value table_remove(Eval *eval, Object *table, Value key) {
 
 Contents table_copy(Eval *eval, Object *table) {
     return contents_copy(eval, read_all(eval, table));
+}
+
+Contents table_copy_with_doubts(Eval *eval, Object *table) {
+    require_order(eval, table);
+    return contents_copy(eval, read_unordered(eval, table, true));
 }
 
 void table_clear(Eval *eval, Object *table) {

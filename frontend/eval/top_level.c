@@ -36,11 +36,11 @@ static void run_files(Eval *eval, void *data) {
     unit->is_put_off = !unit->is_put_off && import_can_be_put_off(eval, unit);
 }
 
-const Failure *failure_take(Eval *eval, const Ast *statement) {
+Failure *failure_take(Eval *eval, const Ast *statement) {
     Thrown thrown = eval->thrown;
     if (eval->is_exhausted)
         eval_throw(eval, thrown);
-    Failure failure = {statement, thrown, eval->syntax.diag->message};
+    Failure failure = {statement, thrown, .report = eval->syntax.diag->message};
     eval->syntax.diag->message = NULL;
     eval->module->sizes.overflowed = false;
     failure.thrown.message = thrown_message(eval, &thrown);
@@ -64,8 +64,9 @@ static void blame_name(const char *name, void *data) {
 }
 
 /* Each gets a third of the spare memory, so that those that run away leave some for the model. */
-RehearsalBounds rehearsal_bounds(const Eval *eval) {
+RehearsalBounds rehearsal_prepare(Eval *eval) {
     enum { RESERVED_BYTES = 384 << 20, LEAST_BYTES = 256 << 10 };
+    eval_library_name(eval, "_rehearsal", "defaults"); /* what it makes itself leaves no trap */
     size_t used = arena_footprint(eval->arena);
     size_t claimed = used + RESERVED_BYTES;
     size_t spare = eval->most_bytes > claimed ? eval->most_bytes - claimed : 0;
@@ -75,7 +76,7 @@ RehearsalBounds rehearsal_bounds(const Eval *eval) {
 static void rehearse(Eval *eval, const Unit *unit, const Failure *failure) {
     const Ast *node = unit->alias ? unit->alias : unit->statement;
     eval->now.rehearsed = failure;
-    eval->now.rehearsal = rehearsal_bounds(eval);
+    eval->now.rehearsal = rehearsal_prepare(eval);
     Stretch stretch = doubt_begin(eval);
     if (!unit->alias)
         rehearse_try(eval, run_statement, (void *)unit);
@@ -88,7 +89,7 @@ static void rehearse(Eval *eval, const Unit *unit, const Failure *failure) {
 }
 
 static bool is_salvaged(Eval *eval, const Unit *unit, const Failure *failure) {
-    if (unit->alias || failure->thrown.kind != THROW_UNSUPPORTED)
+    if (unit->alias || failure->thrown.kind == THROW_OVERRUN)
         return false;
     Checkpoint start = heap_checkpoint(eval);
     if (salvage(eval, allowance(eval, unit), run_statement, (void *)unit)) {

@@ -124,7 +124,9 @@ Value value_known(Eval *eval, Value value) {
     case VALUE_STR:
         if (value.string->unknown) {
             flow_prefer_known(eval, value.string->unknown);
-            eval_unsupported(eval, "the string '%s' must be known at compile time",
+            eval_unsupported(eval,
+                             "the string '%s' must be known at compile time; index a list instead, "
+                             "or fix the size that it depends on",
                              value.string->bytes);
         }
         return value;

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import _inspect
+import _prim
 
 
 def contains(container: Iterable[Any], wanted: Any) -> bool:
@@ -35,6 +36,19 @@ def index_each(container: Any) -> Iterator[Any]:
             return
         yield item
         index += 1
+
+
+def numbered_attribute(holder: Any, start: str, number: int, end: str) -> Any:
+    """`getattr` by a name with a run-time int in it, among names that count up from 0 or 1."""
+    first = 0 if hasattr(holder, f"{start}0{end}") else 1
+    found: list[Any] = []
+    while hasattr(holder, name := f"{start}{first + len(found)}{end}"):
+        found.append(getattr(holder, name))
+    if not found:
+        _prim.unsupported(f"names such as {name!r} must count up from 0 or 1; or keep a list")
+    last = first + len(found) - 1
+    _prim.check(first <= number <= last, f"no attribute '{start}{{}}{end}' was found", number)
+    return found[number - first]
 
 
 class CallIterator:

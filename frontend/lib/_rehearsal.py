@@ -1,12 +1,14 @@
 """What a rehearsal (eval/rehearsal.h) assumes of the calls that it cannot make."""
 
 from collections import defaultdict
+from functools import partial
 from random import Random
 from typing import Any
 
 from _evaluator import Globals, is_symbol
 from numpy import ndarray
 from numpy.random import Generator, RandomState
+from torch._dtype import defaults
 from torch._random import default_generator
 from torch.nn import Module
 
@@ -40,12 +42,16 @@ _CONTAINER_CHANGES = """
 """.split()
 _WEIGHT_CHANGES = ("bfloat16", "double", "float", "half", "load_state_dict", "to", "type")
 _CHANGING_FUNCTIONS = "delattr insort insort_left insort_right next setattr setitem shuffle".split()
-# These give one item of their arguments, and those a collection of them.
-_PICKERS = ("max", "min", "next")
-_COLLECTORS = """
-    chain cycle dict enumerate filter islice iter list OrderedDict product reversed sorted tuple zip
-    zip_longest
+# These give one item of their arguments or a view of one, and those a collection of them.
+_PICKERS = """
+    as_strided as_tensor asarray chunk diagonal flatten max min movedim narrow next permute reshape
+    select split squeeze tensor_split transpose unbind unflatten unsqueeze
 """.split()
+_COLLECTORS = """
+    chain cycle dict enumerate filter islice iter list map OrderedDict product reversed sorted tuple
+    zip zip_longest
+""".split()
+_PROTOCOLS = ("__call__", "__getitem__", "__iter__", "__len__", "__next__")
 
 
 def is_bystander(package: str) -> bool:
@@ -78,8 +84,20 @@ def called_by(callee: Any) -> list[Any]:
     return found
 
 
-def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
+def called_through(instance: Any) -> list[Any]:
+    """What runs if an object is called or looped over, as a data set is by its loader."""
+    if isinstance(instance, partial):
+        return [instance.func]
+    return [getattr(instance, name) for name in _PROTOCOLS if hasattr(instance, name)]
+
+
+def bound_in(instance: Any) -> list[Any]:
+    return [*instance.args, *instance.keywords.values()] if isinstance(instance, partial) else []
+
+
+def changed_by(name: str, receiver: Any, arguments: list[Any]) -> list[Any]:
     """For a function or a method of rnnc's library. `receiver` is None for a function."""
+    first = arguments[0] if arguments else None
     target = first if receiver is None else receiver
     if isinstance(target, Globals):
         return [target._module] if name in ("setitem", "update") else []
@@ -87,6 +105,10 @@ def changed_by(name: str, receiver: Any, first: Any) -> list[Any]:
         return [target] if isinstance(target, defaultdict) else []
     if isinstance(target, ndarray) and name in ("fill", "setitem", "sort"):
         return [target.__tensor__]
+    if name in ("set_default_dtype", "set_default_tensor_type"):
+        return [defaults]
+    if name in ("parse_args", "parse_known_args"):
+        return [each for each in arguments if not isinstance(each, list)]
     if receiver is None:
         return [first] if name.endswith("_") or name in _CHANGING_FUNCTIONS else []
     if name == "step" and hasattr(receiver, "param_groups"):

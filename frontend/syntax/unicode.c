@@ -83,3 +83,30 @@ uint32_t unicode_normal_letter(uint32_t code) {
     }
     return code;
 }
+
+/* Capitals, each with its small letter at a fixed distance. At a distance of 1 the two alternate,
+ * and at 0 there is no case. */
+static const struct {
+    int32_t first, last, distance;
+} case_ranges[] = {
+    {'A', 'Z', 32},      {0, 0xB4, 0},        {0xB6, 0xBF, 0},     {0xC0, 0xD6, 32},
+    {0xD8, 0xDE, 32},    {0x100, 0x12E, 1},   {0x132, 0x136, 1},   {0x139, 0x147, 1},
+    {0x14A, 0x176, 1},   {0x179, 0x17D, 1},   {0x391, 0x3A1, 32},  {0x3A3, 0x3AB, 32},
+    {0x400, 0x40F, 80},  {0x410, 0x42F, 32},  {0x590, 0x109F, 0},  {0x2000, 0x20FF, 0},
+    {0x2190, 0x23FF, 0}, {0x2E80, 0x9FFF, 0}, {0xAC00, 0xD7A3, 0},
+};
+
+int32_t unicode_recase(int32_t code, bool to_upper) {
+    enum { SHARP_S = 0xDF, CAPITAL_SIGMA = 0x3A3 };
+    if (!to_upper && (code == SHARP_S || code == CAPITAL_SIGMA))
+        return code == SHARP_S ? code : -1;
+    for (size_t i = 0; i < sizeof case_ranges / sizeof *case_ranges; i++) {
+        int32_t first = case_ranges[i].first;
+        int32_t distance = case_ranges[i].distance;
+        bool is_small = distance == 1 ? (code - first) % 2 != 0 : code >= first + distance;
+        int32_t capital = is_small ? code - distance : code;
+        if (capital >= first && capital <= case_ranges[i].last)
+            return to_upper ? capital : capital + distance;
+    }
+    return -1;
+}

@@ -4,6 +4,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import _inspect
 import _prim
 
 
@@ -31,14 +32,14 @@ def _copy_state(duplicate: Any, value: Any, convert: Callable) -> None:
     if hasattr(type(value), "__setstate__"):
         duplicate.__setstate__(convert(dict(state) if state is vars(value) else state))
     else:
-        vars(duplicate).update({name: convert(item) for name, item in state.items()})
+        _inspect.copy_entries(vars(duplicate), state, convert)
 
 
 def _fill(duplicate: Any, value: Any, convert: Callable) -> Any:
     if isinstance(value, list):
         list.extend(duplicate, [convert(item) for item in value])
     elif isinstance(value, dict):
-        dict.update(duplicate, {convert(key): convert(item) for key, item in dict.items(value)})
+        _inspect.copy_entries(duplicate, value, convert)
     elif isinstance(value, set):
         set.update(duplicate, [convert(item) for item in value])
     if type(value) not in (tuple, list, dict, set):

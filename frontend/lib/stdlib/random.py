@@ -3,6 +3,7 @@
 from collections.abc import Iterable, MutableSequence, Sequence
 from typing import Any
 
+import _inspect
 import _prim
 import torch
 from numpy._bits import WORD, MersenneTwister, _times
@@ -28,18 +29,20 @@ class Random:
     def __init__(self, x: int | None = None) -> None:
         self._seed = x
         self._twister: MersenneTwister | None = None
+        self._draws = 0  # so that a statement that is skipped leaves its doubt here
 
     def seed(self, a: int | None = None) -> None:
         if _prim.in_setup():
-            self._seed, self._twister = a, None
+            self._seed, self._twister, self._draws = a, None, 0
         elif a is not None:
             torch.manual_seed(a)
 
     def _is_seeded(self) -> bool:
-        return _prim.in_setup() and self._seed is not None
+        return _prim.in_setup() and not _inspect.is_in_doubt(self) and self._seed is not None
 
     def _bits(self, count: int) -> int:
         self._twister = self._twister or _twister(abs(self._seed or 0))
+        self._draws += 1
         if count > 32:
             return self._twister.word() | self._bits(count - 32) << 32
         return self._twister.word() >> 32 - count

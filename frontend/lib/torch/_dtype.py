@@ -59,18 +59,21 @@ CLASS_NAMES = {
 }
 
 
-class _Default:
+class _Defaults:
     floating = float32
 
 
+defaults = _Defaults()
+
+
 def get_default_dtype() -> dtype:
-    return _Default.floating
+    return defaults.floating
 
 
 def set_default_dtype(d: dtype) -> None:
     if not d.is_floating_point:
         raise TypeError(f"set_default_dtype: {d} is not a floating-point type")
-    _Default.floating = d
+    defaults.floating = d
 
 
 def set_default_tensor_type(t: Any) -> None:

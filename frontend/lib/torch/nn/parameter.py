@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import _inspect
 import _prim
 
 from .._creation import empty
@@ -11,6 +12,8 @@ from .._tensor import ComplexTensor, Tensor
 
 class Parameter(Tensor):
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
+        if _inspect.awaits_file(data):
+            return data
         if data is not None and data.dtype.is_complex:
             return _ComplexParameter(data, requires_grad)
         result = _prim.alias(empty(0) if data is None else data, cls)
@@ -35,6 +38,16 @@ class _ComplexParameter(ComplexTensor, Parameter):
     def _stored_grad(self) -> Any:
         if self.requires_grad:
             _prim.unsupported("the gradient of a complex Parameter is not supported")
+
+
+class ParameterFromFile(Parameter):
+    """Its `__init__` could not make it, so whether that would have frozen it is not known."""
+
+    @property
+    def _stored_grad(self) -> Any:
+        _prim.unsupported(
+            "the gradient of a Parameter whose first value is not known is not supported"
+        )
 
 
 class Buffer(Tensor):

@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+import _inspect
+import _prim
+
 from ... import _dtype
 from ..._tensor import Tensor
 from ...autograd.grad_mode import no_grad
@@ -112,6 +115,20 @@ def _present(members: _Members) -> list[tuple[str, Any]]:
     return [(name, member) for name, member in members.items() if member is not None]
 
 
+def _fits(member: Any, kind: type) -> bool:
+    return member is None or isinstance(member, kind) or _inspect.awaits_file(member)
+
+
+def _awaited(module: Module, table: str) -> list[tuple[str, Any]]:
+    """The parameters or buffers that only the weight file can make. A loop must not miss them."""
+    return [
+        (name, value)
+        for name, value in vars(module).items()
+        if _inspect.awaits_file(value)
+        and table == ("_buffers" if name in module._rnnc_persistence else "_parameters")
+    ]
+
+
 def _register(module: Module, name: str, member: Any, kind: type) -> None:
     if not isinstance(member, kind):
         module._rnnc_vacant[name] = kind
@@ -164,9 +181,16 @@ def _named(root: Module, table: str, prefix: str, recurse: bool, distinct: bool)
     found = [
         (_join(path, name), value)
         for path, module in (_walk(root, prefix) if recurse else [(prefix, root)])
-        for name, value in _present(getattr(module, table))
+        for name, value in _present(getattr(module, table)) + _awaited(module, table)
     ]
     return iter(_distinct(found) if distinct else found)
+
+
+def _children(module: Module) -> Iterable[Module]:
+    """For a visit that may as well leave out the layers that could not be made."""
+    if _prim.in_setup():
+        return module.children()
+    return [child for _, child in _named(module, "_modules", "", False, True)]
 
 
 def _convert(tensors: Iterable[Tensor], dtype: _dtype.dtype) -> None:
@@ -243,14 +267,14 @@ class Module:
         self.add_module(name, module)
 
     def register_parameter(self, name: str, param: Tensor | None) -> None:
-        if param is not None and not isinstance(param, Parameter):
+        if not _fits(param, Parameter):
             raise TypeError(
                 f"register_parameter: {name!r} is a {type(param).__name__}, not a Parameter"
             )
         _register(self, name, param, Parameter)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-        if tensor is not None and not isinstance(tensor, Tensor):
+        if not _fits(tensor, Tensor):
             raise TypeError(f"register_buffer: {name!r} is a {type(tensor).__name__}, not a Tensor")
         self._rnnc_persistence[name] = persistent
         _register(self, name, tensor, Tensor)
@@ -320,6 +344,8 @@ class Module:
         return iter(_distinct(found) if remove_duplicate else found)
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
+        if not _prim.in_setup():  # a method must not pass by a layer that could not be made
+            _inspect.require_known(vars(self))
         return _named(self, "_modules", "", False, True)
 
     def named_parameters(
@@ -353,7 +379,7 @@ class Module:
     get_parameter = get_buffer = get_submodule
 
     def apply(self, fn: Callable[[Module], Any]) -> Self:
-        for child in self.children():
+        for child in _children(self):
             child.apply(fn)
         fn(self)
         return self
@@ -421,7 +447,7 @@ class Module:
 
     def train(self, mode: bool = True) -> Self:
         self.training = mode
-        for child in self.children():
+        for child in _children(self):
             child.train(mode)
         return self
 
@@ -441,7 +467,7 @@ class Module:
     def to(self, *args: Any, **kwargs: Any) -> Self:
         dtype = _dtype.requested_dtype(args, kwargs)
         if dtype is not None:
-            tensors = [*self.parameters(), *self.buffers()]
+            tensors = [x for x in (*self.parameters(), *self.buffers()) if isinstance(x, Tensor)]
             _convert([x for x in tensors if x.dtype.is_floating_point], dtype)
         return self
 
