@@ -456,3 +456,11 @@ def test_verify_tells_an_ill_conditioned_model_from_a_wrong_result():
     assert (report.verdict, report.diverges_at) == ("wrong", "1.1")
     assert not report
     assert "'1.1'" in str(report)
+
+
+def test_a_method_that_a_package_adds_to_tensors_is_no_obstacle(monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "__array_eq__", lambda a, b: True, raising=False)
+    check(nn.Tanh())
+    monkeypatch.setattr(torch.Tensor, "__rsub__", lambda a, b: a)
+    with pytest.raises(rnnc.CompileError, match="__rsub__ was replaced"):
+        rnnc.compile(lambda x: 1 - x, "f32[4]")

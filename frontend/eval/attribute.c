@@ -225,6 +225,9 @@ void attribute_each_name(Eval *eval, Value object, void (*visit)(const char *nam
 }
 
 static bool is_library_object(Value object) {
+    const Frame *body = object.kind == VALUE_INSTANCE ? object.object->cls->as_class->body : NULL;
+    if (body && body->module->is_library)
+        return strncmp(body->module->name, "numpy", 5) == 0;
     return object.kind == VALUE_TENSOR ||
            (object.kind == VALUE_MODULE && object.object->as_module->is_library);
 }

@@ -65,11 +65,12 @@ static Value receiver_of(const Call *call) {
                                              : value_none();
 }
 
-/* What an `__init__` skips may change whatever it touches. */
+/* What an `__init__` skips may change whatever it touches, unless it only loads weights. */
 static void distrust(Eval *eval, const Call *call) {
-    Values given = all_arguments(eval, &call->arguments);
-    for (int i = -1; eval->now.rehearsed->is_in_init && i < given.count; i++)
-        doubt_deeply(eval, i < 0 ? receiver_of(call) : given.items[i]);
+    if (!eval->now.rehearsed->is_in_init || strcmp(call->name, "load_state_dict") == 0)
+        return;
+    doubt_deeply(eval, receiver_of(call));
+    doubt_deeply(eval, guess_among(eval, all_arguments(eval, &call->arguments)));
 }
 
 /* For a call that has failed, or that would do more with real data. */

@@ -95,6 +95,8 @@ static void augment(Eval *eval, const Ast *node) {
     if (!rehearse_try(eval, operate_in_place, &operands)) {
         Value both[] = {operands.object, rehearse_part(eval, operands.index)};
         rehearse_failed_access(eval, "setitem", (Values){both, 2});
+        if (operands.object.kind == VALUE_TENSOR) /* it stays the same object */
+            return;
         operands.value = guess_among(eval, (Values){&operands.object, 1});
     }
     assign(eval, node->items[0], operands.value);

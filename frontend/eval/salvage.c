@@ -172,10 +172,24 @@ static bool may_leave(const Ast *node, bool is_in_loop) {
     return leaves;
 }
 
+/* As in `self.name = value`. */
+static bool assigns_to_buffer(Eval *eval, const Ast *node) {
+    const Ast *target = node->kind == AST_ASSIGN && node->count == 2 ? node->items[1] : NULL;
+    if (!target || target->kind != AST_ATTRIBUTE || target->items[0]->kind != AST_NAME)
+        return false;
+    Value place[] = {frame_load(eval, target->items[0]->name), value_name(eval, target->name)};
+    return eval_truth(
+        eval, eval_call_with(eval, eval_library_name(eval, "_rehearsal", "is_buffer"), place, 2));
+}
+
 static void enter_statement(Eval *eval, void *data) {
-    if (eval->now.salvage)
-        eval->now.salvage->entered = data;
-    eval_statement(eval, data);
+    const Ast *node = data;
+    Salvage *salvage = eval->now.salvage;
+    if (salvage && assigns_to_buffer(eval, node))
+        map_put(eval->arena, &salvage->first_values, node->items[0], node->items[0]);
+    if (salvage)
+        salvage->entered = node;
+    eval_statement(eval, node);
 }
 
 bool salvage_statement(Eval *eval, const Ast *node) {

@@ -136,6 +136,10 @@ def passes_items_on(name: str) -> bool:
     return name in _PICKERS or name in _COLLECTORS
 
 
+def is_buffer(holder: Any, name: str) -> bool:
+    return isinstance(holder, Module) and name in vars(holder).get("_rnnc_persistence", ())
+
+
 def is_mutable(value: Any) -> bool:
     """Whether an absent package could change this instance."""
     cls = type(value)

@@ -1,6 +1,7 @@
 """Tells what the compiler has its own version of, and what it calls that."""
 
 import functools
+import re
 import sys
 import types
 from collections.abc import Iterator
@@ -42,6 +43,8 @@ NAMESPACES = (
 
 
 PATCHABLE = ("torch", "torch.nn", "torch.nn.functional", "torch.nn.utils.rnn", "torch.fft")
+# The methods of a tensor that Python or PyTorch calls by itself.
+IMPLICIT = re.compile(r"__(torch_)?[a-z]+__")
 
 
 def is_library_module(name: str | None) -> bool:
@@ -74,7 +77,7 @@ def patches(mentioned: set[str], layers: set[type]) -> Iterator[str]:
     owners = spaces | {kind.__name__: kind for kind in (*layers, spaces["torch"].Tensor)}
     for owner_name, owner in owners.items():
         for name, value in vars(owner).items():
-            is_reached = name in reached or owner_name == "Tensor" and name.startswith("__")
+            is_reached = name in reached or owner_name == "Tensor" and IMPLICIT.fullmatch(name)
             if is_reached and is_foreign_code(value):
                 yield f"{owner_name}.{name}"
 

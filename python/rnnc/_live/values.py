@@ -114,7 +114,11 @@ def rebuild_container(program: Program, value: Any) -> str:
     if isinstance(value, collections.defaultdict):
         program.later("put", value, "default_factory", value.default_factory)
     if isinstance(value, dict):
-        for key, item in value.items():
+        # What is stored, not what a subclass's own methods would make of it.
+        stored: Any = (
+            collections.OrderedDict if isinstance(value, collections.OrderedDict) else dict
+        )
+        for key, item in stored.items(value):
             program.later("dict.__setitem__", value, key, item)
     else:
         program.later("list.extend" if base == "list" else "set.update", value, tuple(value))
