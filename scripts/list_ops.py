@@ -12,9 +12,8 @@ MARKER = "<!-- The rest of this page is written by scripts/list_ops.py. -->\n"
 NAMESPACES = """
     torch torch.Tensor torch.nn torch.nn.functional torch.nn.init torch.nn.utils torch.nn.utils.rnn
     torch.nn.utils.parametrizations torch.nn.utils.prune torch.fft torch.linalg torch.special
-    torch.distributions
-    torch.jit torch.autograd torch.optim torchaudio.functional torchaudio.transforms keras.ops
-    rnnc.ops
+    torch.distributions torch.jit torch.autograd torch.optim torch.optim.lr_scheduler
+    torchaudio.functional torchaudio.transforms keras.ops rnnc.ops
 """.split()
 
 # The files whose imports are what they offer. Any other offers only what it defines.

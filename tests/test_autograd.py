@@ -141,6 +141,30 @@ def test_optimiser_follows_pytorch(harness, optimiser):
     harness.check(model, "f32[T,B,3]", LEARNER, calls=4, sizes=[{"T": 6, "B": 2}], engines=["vm"])
 
 
+@pytest.mark.parametrize(
+    "schedule",
+    ["StepLR(o, 3, 0.5)", "ExponentialLR(o, 0.9)", "LambdaLR(o, lambda t: min(1, (t + 1) / 8))"],
+    ids=["step", "exponential", "lambda"],
+)
+def test_schedule_follows_pytorch(harness, schedule):
+    source = f"""
+    class Net(nn.Linear):
+        def __init__(self):
+            super().__init__(3, 3)
+            o = self.optimiser = torch.optim.SGD(self.parameters(), lr=0.1)
+            self.schedule = torch.optim.lr_scheduler.{schedule}
+
+        def forward(self, x):
+            for frame in x:
+                self.optimiser.zero_grad()
+                super().forward(frame).square().mean().backward()
+                self.optimiser.step()
+                self.schedule.step()
+            return self.weight, torch.tensor(self.schedule.get_last_lr())
+    """
+    harness.check("Net()", "f32[T,3]", source, calls=2, engines=["vm"])
+
+
 @pytest.mark.parametrize("method", ["forward", "adapt", "accumulate"])
 def test_training_methods(harness, method):
     model = "Learner(lambda m: torch.optim.Adam(m.parameters(), lr=0.01, eps=1e-4))"
