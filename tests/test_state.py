@@ -151,6 +151,41 @@ def test_state_that_comes_and_goes(harness, method):
     harness.check("Net()", "f32[T,3]", COMINGS_AND_GOINGS, method=method, calls=4, engines=["vm"])
 
 
+def test_each_key_that_may_be_missing_is_decided_on_its_own(harness):
+    source = """
+    class Net(nn.Module):
+        def tensors(self):
+            return {name: x for name, x in vars(self).items() if isinstance(x, Tensor)}
+
+        def forward(self, x):
+            for frame in x:
+                if frame[0] > 0:
+                    self.first = frame
+                elif hasattr(self, "first"):
+                    del self.first
+                if frame[1] > 0:
+                    self.second = frame
+                elif hasattr(self, "second"):
+                    del self.second
+            return len(self.tensors())
+    """
+    model = harness.model("Net()", "x=f32[T,2]", source)
+    for last, count in [([-1, -1], 0), ([-1, 1], 1), ([1, -1], 1), ([1, 1], 2)]:
+        assert model.run("vm", {"x": torch.tensor([[1.0, 1.0], last])})["out"] == count
+
+
+def test_a_few_keys_in_any_order_are_compiled_apart(harness):
+    source = """
+    def run(x):
+        table = {}
+        for k in range(5):
+            if x[k, 0] > 0:
+                table[k % 2] = x[k]
+        return torch.cat([x[0], *table.values()])
+    """
+    harness.check("run", "f32[T,3]", source, engines=["vm"])
+
+
 def test_an_order_of_keys_that_depends_on_the_data_is_refused(harness):
     options = {"source": COMINGS_AND_GOINGS, "method": "keys_in_order"}
     harness.check_error("Net()", "f32[T,3]", "model.py:37", "order of this dict's keys", **options)

@@ -166,14 +166,22 @@ static void compile(Eval *eval, void *blame) {
     drop_unfilled_globals(eval->module);
 }
 
-/* The model needs a top-level statement that was cut short. The budgets are not renewed. */
+/* The budgets are not renewed. */
 static Eval *start_again(const Eval *last) {
     Eval *eval = eval_create(last->arena, last->options);
     eval->steps_left = eval->next_audit = last->steps_left;
     eval->most_bytes = last->most_bytes;
     eval->allowed = last->allowed;
-    top_level_allow(eval, last->thrown.overrun);
     return eval;
+}
+
+/* A flag hides the order of keys, and which tensors are one. So a model that is refused with flags
+ * may yet compile without. NULL if it does not. */
+static Eval *compile_without_flags(const Eval *refused) {
+    Eval *eval = start_again(refused);
+    eval->keeps_paths_apart = true;
+    const Location *blame = NULL;
+    return eval_protect(eval, compile, (void *)&blame) ? eval : NULL;
 }
 
 IrModule *frontend_compile(const FrontendOptions *options, Diag *diag) {
@@ -181,12 +189,18 @@ IrModule *frontend_compile(const FrontendOptions *options, Diag *diag) {
     const Location *blame = NULL;
     bool done = eval_protect(eval, compile, (void *)&blame);
     while (!done && eval->thrown.overrun) {
-        eval = start_again(eval);
+        /* The model needs a top-level statement that was cut short. */
+        const Eval *last = eval;
+        eval = start_again(last);
+        top_level_allow(eval, last->thrown.overrun);
         blame = NULL;
         done = eval_protect(eval, compile, (void *)&blame);
     }
-    if (done)
-        return ir_verify(eval->module, diag) ? eval->module : NULL;
+    const Eval *finished = done ? eval : NULL;
+    if (!done && eval->thrown.kind == THROW_UNSUPPORTED && flow_flags_none(eval))
+        finished = compile_without_flags(eval);
+    if (finished)
+        return ir_verify(finished->module, diag) ? finished->module : NULL;
     Thrown thrown = eval->thrown;
     const char *rendered = eval->syntax.diag->message;
     if (thrown.kind == THROW_LIMIT && rendered) {

@@ -161,13 +161,14 @@ struct Eval {
 
     int forks;
     OptionalForks optional_forks;
-    int64_t tensor_work; /* how many primitives have computed or written a tensor */
-    uint64_t trace;      /* names this point of the evaluation, alike in every replay */
-    Map lessons;         /* by trace: what a replay must do differently there */
-    Map origins;         /* by size or dict: the trap that would make it fit */
-    Map hidden_ones;     /* the axes that are 1 on some side of the fork that gave them */
-    Map layouts;         /* by storage: what is in doubt about its layout */
-    Map ratios;          /* by run-time float: the two ints whose quotient it is */
+    bool keeps_paths_apart; /* however they multiply: see flow_start_flagging_none */
+    int64_t tensor_work;    /* how many primitives have computed or written a tensor */
+    uint64_t trace;         /* names this point of the evaluation, alike in every replay */
+    Map lessons;            /* by trace: what a replay must do differently there */
+    Map origins;            /* by size or dict: the trap that would make it fit */
+    Map hidden_ones;        /* the axes that are 1 on some side of the fork that gave them */
+    Map layouts;            /* by storage: what is in doubt about its layout */
+    Map ratios;             /* by run-time float: the two ints whose quotient it is */
 
     IrModule *module;
     Size truths[2];

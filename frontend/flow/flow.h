@@ -88,7 +88,8 @@ void flow_uncover_ones(Eval *eval, Size condition);
 
 /* An attribute or a key that is None or missing on some paths has those paths compiled apart, which
  * gives the best code. But such paths multiply where they are independent. Then a flag beside each
- * such item takes their place, in the whole model: starting that replays the method, once. */
+ * such item takes their place, in the whole model: starting that replays the method, once. If
+ * the model is then refused, `entry/compile.c` tries again without. */
 void flow_start_flagging_none(Eval *eval);
 bool flow_flags_none(Eval *eval);
 
@@ -103,6 +104,7 @@ typedef struct Region {
     RegionBody body;
     void *data;
     const IrNode *last;          /* what was emitted last before it */
+    int first_size;              /* the sizes before it are older than the region */
     const Statement *statements; /* those around it */
     const struct Region *outer;
 } Region;

@@ -107,7 +107,7 @@ void flow_start_flagging_none(Eval *eval) {
     const Region *outermost = eval->now.region;
     while (outermost && outermost->outer)
         outermost = outermost->outer;
-    if (outermost)
+    if (outermost && !eval->keeps_paths_apart)
         flow_try_spring(eval, &(Trap){PLACE_OF_FLAGGING, 1, outermost->epoch, NULL});
 }
 

@@ -5,9 +5,15 @@ enum { MOST_FORKS = 20000 };
 
 typedef struct Answer {
     uint64_t decision;
+    Size condition; /* NULL if a replay computes it anew */
     bool holds;
     const struct Answer *older;
 } Answer;
+
+/* What is known of older sizes may spare a replay the decision, and another then has its name. */
+static bool applies(const Answer *answer, uint64_t decision, Size condition) {
+    return answer->decision == decision && (!answer->condition || answer->condition == condition);
+}
 
 /* All that a region has emitted before a fork is emitted again in each branch. To keep that short,
  * the statement that forks is given a region of its own. */
@@ -28,7 +34,7 @@ bool flow_decide(Eval *eval, Size condition) {
         return condition->value != 0;
     /* What a replay computes anew has new symbols, so facts alone cannot answer for it. */
     for (const Answer *answer = eval->now.answers; answer; answer = answer->older) {
-        if (answer->decision == decision) {
+        if (applies(answer, decision, condition)) {
             flow_assume(eval, answer->holds ? condition : size_not(condition));
             return answer->holds;
         }
@@ -79,7 +85,10 @@ static Size side_condition(const Fork *fork, int side) {
 }
 
 static void give_answer(Eval *eval, const Fork *fork, int side) {
-    Answer answer = {fork->thrown.decision, side == 0, eval->now.answers};
+    Size condition = fork->thrown.condition;
+    bool is_older = condition->newest < fork->region->first_size;
+    Answer answer = {fork->thrown.decision, is_older ? condition : NULL, side == 0,
+                     eval->now.answers};
     eval->now.answers = arena_copy(eval->arena, &answer, sizeof answer);
     flow_assume(eval, side_condition(fork, side));
 }
@@ -269,6 +278,7 @@ static bool run_region(Eval *eval, Region *region, Value *result) {
         Attempt attempt = flow_begin(eval);
         region->epoch = attempt.heap.epoch;
         region->last = attempt.last;
+        region->first_size = eval->module->sizes.count;
         region->statements = eval->now.statements;
         region->outer = eval->now.region;
         eval->now.region = region;

@@ -65,23 +65,23 @@ static bool same_keys(const Contents *a, const Contents *b) {
     return true;
 }
 
-/* Whether a fork comes on top of several others, or of peeled steps that have not helped. */
-static bool paths_multiply(const Join *join) {
+static bool is_amid_several_forks(const Join *join) {
     enum { MOST_FORKS_AROUND = 2 };
     int around = 0;
     for (const IrNode *node = join->eval->now.builder.block->owner; node;
          node = node->parent->owner)
         around += node->op == OP_IF;
-    return around > MOST_FORKS_AROUND || (join->eval->now.loop && join->is_last_resort);
+    return around > MOST_FORKS_AROUND;
 }
 
 /* Whether paths that differ in a None or in a key are to be joined with a flag, not kept apart. */
 static bool takes_flag(const Join *join) {
     if (join->index)
         return join->is_last_resort;
-    if (join->condition && paths_multiply(join))
+    bool has_peeled_in_vain = join->condition && join->eval->now.loop && join->is_last_resort;
+    if (has_peeled_in_vain || (join->condition && is_amid_several_forks(join)))
         flow_start_flagging_none(join->eval);
-    return flow_flags_none(join->eval);
+    return has_peeled_in_vain || flow_flags_none(join->eval);
 }
 
 /* Whether an attribute or an item needs a flag for being None. */
