@@ -2,7 +2,7 @@
 #include "formats/identify.h"
 #include "frontend/entry/archive.h"
 #include "frontend/entry/entry.h"
-#include "frontend/eval/module.h"
+#include "frontend/eval/rehearsal.h"
 
 #include <string.h>
 
@@ -41,7 +41,7 @@ static Value build_model(Eval *eval) {
     frame_enter(eval, frame_for_module(eval, module));
     const Source *source = option_source(eval, "--model", options->model);
     const Ast *expression = parsed(eval, syntax_parse_expression(&eval->syntax, source));
-    Value model = value_known(eval, eval_expression(eval, expression));
+    Value model = value_known(eval, salvage_model(eval, expression));
     eval->now.frame->node = expression;
     if (model.kind == VALUE_CLASS)
         eval_unsupported(eval, "this is a class; call it with its arguments, as in '%s(...)'",

@@ -98,7 +98,9 @@ static void size_lazy_layers(Eval *eval, Value model) {
         Value shape = value_tuple(eval, NULL, 0);
         for (int k = 0; k < found->rank; k++)
             list_append(eval, shape.object, value_int(found->shape[k]));
-        ask_library(eval, "take_shape", (Value[]){model, value_str(eval, found->name), shape}, 3);
+        Value saved[] = {model, value_str(eval, found->name), shape,
+                         value_str(eval, dtype_name(found->dtype))};
+        ask_library(eval, "take_shape", saved, COUNT_OF(saved));
     }
 }
 
@@ -198,12 +200,16 @@ static const void *initial_data(Eval *eval, Value tensor) {
     return setup_evaluate(eval, ir_binary(eval_builder(eval), OP_MUL, noise, scale), true);
 }
 
-/* What training at the top level has left in a weight does not matter once it is replaced. */
+/* What a skipped statement has left in a weight does not matter once it is replaced. */
 static void forget_doubts(Eval *eval, const Weight *weight) {
     const View *view = tensor_view(eval, weight->tensor);
-    bool is_replaced = weight->contents.data || eval->options->random_weights;
-    if (is_replaced && !view->parent && view->storage->contents.payload.kind == VALUE_TRAP) {
-        IrValue *blank = ir_emit_tensor(eval_builder(eval), OP_EMPTY, NULL, 0, view->type);
+    const View *whole = view;
+    while (whole->parent)
+        whole = whole->parent;
+    bool is_replaced = (weight->contents.data || eval->options->random_weights) &&
+                       ir_static_count(&view->type) == ir_static_count(&whole->type);
+    if (is_replaced && view->storage->contents.payload.kind == VALUE_TRAP) {
+        IrValue *blank = ir_emit_tensor(eval_builder(eval), OP_EMPTY, NULL, 0, whole->type);
         view->storage->contents.payload = (Value){.kind = VALUE_IR, .ir = blank};
     }
 }

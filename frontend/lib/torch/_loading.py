@@ -2,10 +2,15 @@
 
 from typing import Any
 
+import _inspect
+
 from ._complex import view_as_complex
+from ._creation import empty
+from ._dtype import BY_CODE
 from ._join import stack
 from ._tensor import Tensor
 from .nn.modules.module import Module
+from .nn.parameter import ParameterFromFile
 
 
 def stored_tensors(model: Module) -> dict[str, Tensor]:
@@ -23,15 +28,30 @@ def _is_unsized(module: Module) -> bool:
     return hasattr(type(module), "_saved_width") and module.has_uninitialized_params()
 
 
+def _awaits_file(module: Module) -> bool:
+    return any([_inspect.awaits_file(value) for value in vars(module).values()])
+
+
 def needs_shapes(model: Module) -> bool:
-    return any([_is_unsized(module) for module in model.modules()])
+    return any([_is_unsized(module) or _awaits_file(module) for module in model.modules()])
 
 
-def take_shape(model: Module, key: str, shape: tuple[int, ...]) -> None:
-    """Sizes the lazy layer, if any, that this tensor of the file belongs to."""
+def _make_weight(module: Module, name: str, shape: tuple[int, ...], code: str) -> None:
+    if shape[-1:] == (2,):  # a complex tensor is read as pairs, so this may be one
+        return
+    tensor = empty(shape, dtype=BY_CODE[code])
+    if name not in module._rnnc_persistence:
+        tensor = ParameterFromFile(tensor, tensor.is_floating_point())
+    vars(module)[name] = tensor
+
+
+def take_shape(model: Module, key: str, shape: tuple[int, ...], code: str) -> None:
+    """Sizes the lazy layer, or makes the weight, if any, that awaits this tensor of the file."""
     path, _, name = key.rpartition(".")
     module = dict(model.named_modules(remove_duplicate=False)).get(path)
-    if module is not None and _is_unsized(module):
+    if module is not None and _inspect.awaits_file(vars(module).get(name)):
+        _make_weight(module, name, shape, code)
+    elif module is not None and _is_unsized(module):
         width = module._saved_width(name, shape)
         if width is not None:
             module._set_width(width)
