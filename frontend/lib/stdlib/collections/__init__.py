@@ -69,6 +69,9 @@ class Counter(_KeepsClass):
     def __missing__(self, key: object) -> int:
         return 0
 
+    def __delitem__(self, key: object) -> None:
+        self.pop(key, None)
+
     def update(self, source: Any = (), /, **counts: int) -> None:
         pairs = source.items() if isinstance(source, Mapping) else [(key, 1) for key in source]
         for key, count in [*pairs, *counts.items()]:
