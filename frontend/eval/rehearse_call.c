@@ -85,10 +85,10 @@ static void doubt_targets(Eval *eval, void *data) {
                         value_list(eval, given.items, given.count)};
     advice(eval, "lose_seed", &question[1], 1);
     Values targets = value_items(eval, advice(eval, "changed_by", question, COUNT_OF(question)));
-    int skipped = call->callee.kind != VALUE_METHOD && given.count > 0; /* the container itself */
+    if (call->callee.kind != VALUE_METHOD && given.count > 0)
+        given = (Values){given.items + 1, given.count - 1}; /* the first is the container itself */
     for (int i = 0; i < targets.count; i++)
-        doubt_holder(eval, targets.items[i],
-                     (Values){given.items + skipped, given.count - skipped});
+        doubt_holder(eval, targets.items[i], given);
 }
 
 /* The name of a builtin, which holds whatever variable it is called through; or NULL. */
