@@ -111,3 +111,17 @@ def test_items_that_go_back_to_none(harness, empty, full, items):
         return torch.stack(outputs)
     """
     harness.check("f", "f32[T,3]", source, sizes=[{"T": 12}], engines=["vm"])
+
+
+def test_a_later_step_that_always_raises(harness):
+    source = """
+    def f(x):
+        h = total = x[0]
+        for t in range(1, len(x)):
+            total = total + h
+            h = (1, 2)[t]
+        return total
+    """
+    options = {"source": source, "engines": ["vm"]}
+    harness.check("f", "x=f32[T,3]", sizes=[{"T": 1}, {"T": 2}], **options)
+    harness.check_error("f", "x=f32[T,3]", "out of range", sizes={"T": 3}, **options)

@@ -228,6 +228,9 @@ const char *thrown_message(Eval *eval, const Thrown *thrown);
 
 /* Replaces marks with "{}" and lists their sizes; or, if `values` is NULL, with their formulas. */
 const char *eval_expand_marks(Eval *eval, const char *message, Sizes *values);
+
+/* The message with "?" for each size that has a symbol from `first_size` on. */
+const char *eval_forget_marks(Eval *eval, const char *message, int first_size);
 void eval_append_size(Eval *eval, Text *out, Size size); /* its digits, or a mark */
 Size eval_first_mark(Eval *eval, const char *bytes, size_t length);
 

@@ -101,7 +101,7 @@ static void describe_exception(Eval *eval, void *data) {
 }
 
 const char *thrown_message(Eval *eval, const Thrown *thrown) {
-    if (thrown->kind != THROW_EXCEPTION)
+    if (thrown->kind != THROW_EXCEPTION || thrown->message)
         return thrown->message;
     Thrown copy = *thrown;
     Value text = copy.exception;
@@ -148,6 +148,19 @@ static Size read_mark(Eval *eval, const char *at, const char **end) {
 Size eval_first_mark(Eval *eval, const char *bytes, size_t length) {
     const char *at = memmem(bytes, length, MARK, strlen(MARK));
     return at ? read_mark(eval, at, &at) : NULL;
+}
+
+const char *eval_forget_marks(Eval *eval, const char *message, int first_size) {
+    Text text = {.arena = eval->arena};
+    for (const char *at = message, *end = NULL; *at; at = end) {
+        end = at + 1;
+        Size size = read_mark(eval, at, &end);
+        if (size && size->newest >= first_size)
+            text_append(&text, "?");
+        else
+            text_append_bytes(&text, at, (size_t)(end - at));
+    }
+    return text_string(&text);
 }
 
 const char *eval_expand_marks(Eval *eval, const char *message, Sizes *values) {

@@ -101,9 +101,12 @@ static void run_trial(Eval *eval, void *data) {
 static _Noreturn void give_up(Eval *eval, const Trace *trace, Thrown thrown) {
     if (thrown.kind == THROW_EXCEPTION || thrown.kind == THROW_UNSUPPORTED)
         flow_try_spring(eval, trace->unrolling);
-    bool may_be_intended = thrown.is_deliberate || thrown.handlers || trace->roots.count > 0;
+    bool follows_a_good_step = trace->roots.count > 0 || trace->peeling->level > 1;
+    bool may_be_intended = thrown.is_deliberate || thrown.handlers || follows_a_good_step;
     if (thrown.kind == THROW_EXCEPTION && !thrown.is_gap && may_be_intended)
         flow_try_spring(eval, trace->peeling);
+    if (thrown.kind == THROW_EXCEPTION) /* the step's own sizes are gone with it */
+        thrown.message = eval_forget_marks(eval, thrown_message(eval, &thrown), trace->first_size);
     eval_throw(eval, thrown);
 }
 
