@@ -115,10 +115,8 @@ static void look_through(IrModule *module, const IrValue *list) {
         IrNode *view = list->users.items[i];
         if (view->op != OP_VIEW)
             continue;
-        const IrType *type = &ir_result(view)->type;
         IrBuilder builder = ir_builder_before(view);
-        IrValue *direct =
-            ir_view(&builder, ir_operand(view, 0), type->rank, type->shape, view->sizes.items);
+        IrValue *direct = rewrite_view(&builder, view, ir_operand(view, 0), view->sizes.items);
         rewrite_replace_node(module, view, &direct);
     }
 }

@@ -62,10 +62,9 @@ static void keep_last_step(IrModule *module, IrNode *loop, int position) {
     IrValue *item = after_loop(loop, ir_operand(update, 1));
     while (result->users.count > 0) {
         IrNode *view = result->users.items[0];
-        const IrType *type = &ir_result(view)->type;
         reads_step(view, update, step, last, index);
         IrBuilder builder = ir_builder_before(view);
-        IrValue *read = ir_view(&builder, item, type->rank, type->shape, index);
+        IrValue *read = rewrite_view(&builder, view, item, index);
         rewrite_replace_node(module, view, &read);
     }
 }

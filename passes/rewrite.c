@@ -84,6 +84,11 @@ IrValue *rewrite_pointwise(IrBuilder *builder, const IrNode *node, IrValue *cons
     return ir_pointwise(builder, node->op, operands);
 }
 
+IrValue *rewrite_view(IrBuilder *builder, const IrNode *view, IrValue *x, const Size *index) {
+    const IrType *type = &ir_result(view)->type;
+    return ir_view(builder, x, type->rank, type->shape, index);
+}
+
 IrValue *rewrite_swap_axes(IrBuilder *builder, IrValue *x, int first, int middle, int end) {
     int order[MAX_RANK];
     for (int axis = 0; axis < x->type.rank; axis++) {

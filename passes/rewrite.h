@@ -23,6 +23,9 @@ IrValue *rewrite_conform(IrBuilder *builder, IrValue *x, const IrType *type);
 /* The pointwise op of `node` on other operands. */
 IrValue *rewrite_pointwise(IrBuilder *builder, const IrNode *node, IrValue *const *operands);
 
+/* A view of `x` at `index`, in the shape of `view`. */
+IrValue *rewrite_view(IrBuilder *builder, const IrNode *view, IrValue *x, const Size *index);
+
 /* `x` with axes [first, middle) and [middle, end) exchanged. */
 IrValue *rewrite_swap_axes(IrBuilder *builder, IrValue *x, int first, int middle, int end);
 

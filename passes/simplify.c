@@ -28,11 +28,6 @@ static IrValue *expand_to_result(IrBuilder *builder, const IrNode *node, IrValue
     return ir_expand(builder, x, type->rank, type->shape);
 }
 
-static IrValue *view_again(IrBuilder *builder, const IrNode *view, IrValue *x, const Size *index) {
-    const IrType *type = &ir_result(view)->type;
-    return ir_view(builder, x, type->rank, type->shape, index);
-}
-
 /* Whether `index` stays in [start, start + count) over `domain`. */
 static bool lies_within(Size index, const IrType *domain, Size start, Size count) {
     Size low = NULL, high = NULL;
@@ -61,7 +56,7 @@ static IrValue *rebuild_view(IrBuilder *builder, IrNode *view) {
         return x;
     if (!ir_defined_by(x, OP_VIEW) && !ir_defined_by(x, OP_FULL) && !ir_defined_by(x, OP_IOTA))
         return NULL;
-    return view_again(builder, view, x, view->sizes.items);
+    return rewrite_view(builder, view, x, view->sizes.items);
 }
 
 static IrValue *view_of_one_part(IrBuilder *builder, IrNode *view) {
@@ -76,7 +71,7 @@ static IrValue *view_of_one_part(IrBuilder *builder, IrNode *view) {
         Size length = part->type.shape[concat->axis];
         if (lies_within(index[concat->axis], &ir_result(view)->type, start, length)) {
             index[concat->axis] = size_sub(index[concat->axis], start);
-            return view_again(builder, view, part, index);
+            return rewrite_view(builder, view, part, index);
         }
         start = size_add(start, length);
     }
@@ -110,7 +105,7 @@ static IrValue *view_of_written_part(IrBuilder *builder, IrNode *view) {
     for (int axis = 0; axis < source->type.rank; axis++)
         if (!index[axis])
             return NULL;
-    return view_again(builder, view, source, index);
+    return rewrite_view(builder, view, source, index);
 }
 
 static IrValue *rebuild_reshape(IrBuilder *builder, IrNode *node) {
