@@ -276,4 +276,7 @@ Values table_keys(Eval *eval, Object *table); /* both are valid until the table 
 Values table_items(Eval *eval, Object *table);
 uint64_t value_hash(Eval *eval, Value value);
 
+/* Where this very key is, or -1; `guess` is tried first. It reads no item, so no trap springs. */
+int contents_find_key(const Contents *contents, Value key, int guess);
+
 #endif

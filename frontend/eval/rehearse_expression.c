@@ -102,10 +102,9 @@ static Value display(Eval *eval, const Ast *node) {
 /* What an instance may have under this name, though all its attributes have fallen into doubt. */
 static Value former_attribute(Eval *eval, Value instance, const char *name) {
     const Object *own = instance.object->attributes;
-    for (int i = 0; own && i < own->contents.count; i++) {
-        if (value_same(own->contents.keys[i], value_name(eval, name)))
-            return own->contents.items[i];
-    }
+    int at = own ? contents_find_key(&own->contents, value_name(eval, name), 0) : -1;
+    if (at >= 0)
+        return own->contents.items[at];
     Value inherited = class_lookup(eval, instance.object->cls, name);
     if (inherited.kind == VALUE_FUNCTION)
         return method_new(eval, inherited, instance);

@@ -168,6 +168,16 @@ int table_count(Eval *eval, Object *table) {
     return contents->count;
 }
 
+int contents_find_key(const Contents *contents, Value key, int guess) {
+    if (guess < contents->count && value_same(contents->keys[guess], key))
+        return guess;
+    for (int i = 0; i < contents->count; i++) {
+        if (value_same(contents->keys[i], key))
+            return i;
+    }
+    return -1;
+}
+
 Value table_get(Eval *eval, Object *table, Value key) {
     bool is_name = key.kind == VALUE_STR && !key.string->unknown;
     key = is_name ? key : known_key(eval, table, key);

@@ -2,18 +2,8 @@
  * one that some path lacks is a maybe with nothing in its place. */
 #include "frontend/flow/widen.h"
 
-static int find_key(const Contents *contents, Value key, int guess) {
-    if (guess < contents->count && value_same(contents->keys[guess], key))
-        return guess;
-    for (int i = 0; i < contents->count; i++) {
-        if (value_same(contents->keys[i], key))
-            return i;
-    }
-    return -1;
-}
-
 Value keys_item(const Contents *contents, Value key, int guess) {
-    int at = find_key(contents, key, guess);
+    int at = contents_find_key(contents, key, guess);
     return at < 0 ? value_unset() : contents->items[at];
 }
 
@@ -63,7 +53,7 @@ static bool are_plain(const Contents *contents) {
 
 static bool are_in_order(const Contents *contents, const Contents *all) {
     for (int i = 0, at = -1; i < contents->count; i++) {
-        int next = find_key(all, contents->keys[i], at + 1);
+        int next = contents_find_key(all, contents->keys[i], at + 1);
         if (next < at)
             return false;
         at = next;
@@ -100,7 +90,8 @@ const Pattern *keys_merge(Join *join, const Pattern *pattern, const Object *tabl
     merged->count += all.count - old->count;
     merged->children = ARENA_ARRAY(eval->arena, const Pattern *, merged->count);
     for (int i = 0; i < merged->count; i++) {
-        int at = i < all.count ? find_key(old, all.keys[i], i) : old->count + i - all.count;
+        int at =
+            i < all.count ? contents_find_key(old, all.keys[i], i) : old->count + i - all.count;
         merged->children[i] = at < 0 ? pattern_same(eval, value_unset()) : pattern->children[at];
     }
     if (!is_ordered)

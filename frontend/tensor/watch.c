@@ -198,10 +198,8 @@ static bool is_marked_leaf(Eval *eval, Value tensor) {
 static void declare_grad(Eval *eval, Value tensor) {
     Object *attributes = object_attributes(eval, tensor.object);
     Value grad = value_name(eval, "grad");
-    for (int i = 0; i < attributes->contents.count; i++) {
-        if (value_same(attributes->contents.keys[i], grad))
-            return;
-    }
+    if (contents_find_key(&attributes->contents, grad, 0) >= 0)
+        return;
     table_set(eval, attributes, grad, value_none());
     table_set(eval, attributes, value_name(eval, "_has_grad"), value_bool(false));
 }
